@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import logging
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -138,6 +139,8 @@ def open_pipeline(out: Path, paths: Sequence[str], config: Config, is_live: bool
         contextlib.closing(Store(out, scratch, lock.claim)) as store,
         contextlib.closing(HaltingPatience()) as patience,
     ):
+        for notice in store.notices:
+            logging.getLogger("runstitch").warning(notice)
         pipeline = Pipeline(store, lock, patience, is_live)
         pipeline.configure(paths, config)
         yield pipeline

@@ -23,16 +23,36 @@ FORMAT_VERSION = 1
 PORTABLE = "storage_version 'v1.0.0', block_size 16384"
 
 
+class Damaged(UserError):
+    """The file is not a whole head."""
+
+
+def spares(out: Path) -> tuple[Path, Path]:
+    """Copies of the last commit's head and of the one before. Without a head, segments mean nothing."""
+    return out / "spare" / "latest.duckdb", out / "spare" / "previous.duckdb"
+
+
 def attach(connection: Connection, out: Path) -> dict[str, str]:
-    """Attach the head read-only as `head`, and return its `meta` table."""
-    path = out / FILE_NAME
+    return attach_file(connection, out / FILE_NAME)
+
+
+def verify(connection: Connection) -> None:
+    try:
+        for table in table_names(connection, "head"):
+            connection.execute(f"select max(hash(t)) from head.{table} t").fetchall()
+    except duckdb.Error as error:
+        raise Damaged(str(error)) from error
+
+
+def attach_file(connection: Connection, path: Path) -> dict[str, str]:
+    """Attach a head read-only as `head`, and return its `meta` table."""
     try:
         connection.execute(f"attach {quote(path)} as head (read_only)")
         meta: dict[str, str] = dict(connection.execute("select key, value from head.meta").fetchall())
         version = int(meta["format_version"])
     except (duckdb.Error, KeyError, ValueError) as error:
         cause = str(error).splitlines()[0].rstrip(".")
-        raise UserError(
+        raise Damaged(
             f"{path} cannot be opened as a runstitch store ({cause}); restore it, or choose another --out."
         ) from error
     if version > FORMAT_VERSION:
@@ -79,6 +99,18 @@ class HeadWriter:
         finally:
             self._staged.unlink(missing_ok=True)
         segments.sync(self._out)
+
+    def write_spare(self) -> None:
+        """Copy the head just written. A hard link would share its damage."""
+        latest, previous = spares(self._out)
+        latest.parent.mkdir(exist_ok=True)
+        try:
+            segments.sync(shutil.copyfile(self._draft, self._staged))
+            with contextlib.suppress(FileNotFoundError):
+                os.replace(latest, previous)
+            os.replace(self._staged, latest)
+        finally:
+            self._staged.unlink(missing_ok=True)
 
     def _build_draft(self) -> None:
         listed = segments.listed(self._connection)

@@ -8,6 +8,7 @@ from pathlib import Path
 from runstitch.store.engine import Connection, quote, transaction
 
 FOLDER = "segments"
+_UNCOMMITTED = "uncommitted.txt"
 KEEP_DROPPED_SECONDS = 7 * 86400
 """A reader keeps the head that it opened, and needs the segments which that head lists."""
 
@@ -52,6 +53,8 @@ def add(connection: Connection, out: Path, table: str, query: str) -> None:
     (out / FOLDER).mkdir(exist_ok=True)
     name = f"{table}-{uuid.uuid4().hex[:16]}.parquet"
     path = out / FOLDER / name
+    with (out / FOLDER / _UNCOMMITTED).open("a") as journal:
+        print(name, file=journal)
     try:
         connection.execute(
             f"copy ({query}) to {quote(path)} (format parquet, compression zstd, compression_level 1,"
@@ -75,15 +78,30 @@ def drop_withdrawn(connection: Connection, out: Path, now: float) -> None:
             " using (lot))",
             [now],
         )
-    connection.execute("delete from segments where dropped_at < ?", [now - KEEP_DROPPED_SECONDS])
+    expired = "delete from segments where dropped_at < ? returning file"
+    for (name,) in connection.execute(expired, [now - KEEP_DROPPED_SECONDS]).fetchall():
+        with (out / FOLDER / _UNCOMMITTED).open("a") as journal:
+            print(name, file=journal)
 
 
 def sweep(connection: Connection, out: Path) -> None:
-    """Delete the files that the head does not list: a crash left them, or they were dropped long ago."""
-    wanted = {name for (name,) in connection.execute("select file from segments").fetchall()}
-    for path in (out / FOLDER).glob("*.parquet"):
-        if path.name not in wanted:
-            path.unlink()
+    """Delete the files that the writer noted as its own loose ends, unless the head lists them.
+
+    Any other file stays even if unlisted: the head may be an old one, and the file the only copy.
+    """
+    journal = out / FOLDER / _UNCOMMITTED
+    if journal.is_file():
+        wanted = {name for (name,) in connection.execute("select file from segments").fetchall()}
+        loose = set(journal.read_text(errors="replace").split()) - wanted
+        for path in (out / FOLDER).glob("*.parquet"):
+            if path.name in loose:
+                path.unlink()
+        journal.unlink()
+
+
+def keep_loose_ends(out: Path) -> None:
+    """After a recovery there is no telling which of them the lost head listed."""
+    (out / FOLDER / _UNCOMMITTED).unlink(missing_ok=True)
 
 
 def sync(path: Path) -> None:

@@ -10,7 +10,7 @@ import msgspec
 from runstitch import __version__, heap
 from runstitch.config.alerting import CustomAlert
 from runstitch.config.schema import Config
-from runstitch.store import custom_alerts, head, segments
+from runstitch.store import custom_alerts, head, recovery, segments
 from runstitch.store.engine import connect
 from runstitch.store.scripts import VIEW_FOLDERS, run_scripts, scripts, views_digest
 from runstitch.store.settings import write_settings
@@ -37,10 +37,16 @@ class Store:
         self.connection = connect(str(scratch / "spill"))
         run_scripts(self.connection, "schema")
         self._meta = {"format_version": str(head.FORMAT_VERSION), "last_id": "0"}
+        notice = recovery.restore_head(out)
+        self.notices = [notice] if notice else []
+        """What the user should know about the state of the store."""
         if (out / head.FILE_NAME).exists():
             self._meta |= head.attach(self.connection, out)
             head.load(self.connection)
-            segments.sweep(self.connection, out)
+            if not notice:
+                segments.sweep(self.connection, out)
+        if notice:
+            segments.keep_loose_ends(out)
         self._committed_meta = dict(self._meta)
         self._meta |= {"folder": str(out), "views": views_digest()}
         self._last_id = int(self._meta["last_id"])
@@ -57,7 +63,7 @@ class Store:
     @property
     def is_outdated(self) -> bool:
         """Whether the head was written in another place, by other code or under another configuration."""
-        return self._meta != self._committed_meta
+        return self._meta != self._committed_meta or not head.spares(self.out)[0].exists()
 
     def configure(self, config: Config) -> None:
         if config.alerts:
@@ -109,6 +115,8 @@ class Store:
         self._meta["last_id"] = str(self._last_id)
         self._write_meta()
         self._writer.write()
+        segments.sweep(self.connection, self.out)
+        self._writer.write_spare()
         self._committed_meta, self._committed_rows = dict(self._meta), self._recent_rows()
 
     def note_clutter(self, is_much: bool) -> None:

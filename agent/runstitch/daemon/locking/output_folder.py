@@ -60,7 +60,8 @@ def _prepare(out: Path) -> None:
     if not nearest.is_dir():
         raise UserError(f"{nearest} is not a folder; choose another --out.")
     if (out / head.FILE_NAME).exists():
-        with connect() as connection:
+        has_spare = any(path.exists() for path in head.spares(out))
+        with connect() as connection, contextlib.suppress(*([head.Damaged] if has_spare else [])):
             head.attach(connection, out)
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise UserError(f"{nearest} is not a folder that you can write to; choose another --out.")
