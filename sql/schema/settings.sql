@@ -7,8 +7,3 @@ create table settings (
     mean_window integer,
     gap_intervals double
 );
-create table run_settings (
-    run varchar, label varchar, color varchar, seed_group varchar, roots varchar[], jobs varchar[]
-);
-create table metric_notes (metric varchar, name varchar, note varchar);
-create table role_patterns (role varchar, pattern varchar, preference integer);

@@ -64,7 +64,7 @@ def cases(tmp_path_factory):
 def test_silence_is_judged_by_the_runs_own_pace(cases, name):
     state, ending = CASES[name][3:]
     found = cases.rows(
-        "select state, ending, kind from runs join jobs using (run) left join alerts using (run)"
+        "select state, ending, alerts.kind from runs join jobs using (run) left join alerts using (run)"
         " where base_name(root) = ?",
         name,
     )
@@ -115,7 +115,7 @@ def test_three_crashes_in_a_row_are_a_loop(workspace):
     for name, (endings, _) in cases.items():
         chain(workspace, name, endings)
     found = workspace.scan().rows(
-        "select run, (state, count(*) filter (kind = 'job_failed'), count(*) filter (kind = 'crash_loop'))"
+        "select run, (state, count(*) filter (alerts.kind = 'job_failed'), count(*) filter (alerts.kind = 'crash_loop'))"
         " from runs left join alerts using (run) group by run, state"
     )
     assert dict(found) == {name: expected for name, (_, expected) in cases.items()}

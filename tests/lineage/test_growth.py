@@ -3,7 +3,7 @@
 from runstitch.ingest import stitching
 from support.logs import TIME_LIMIT, resumed, saved, step_line, steps
 
-TABLES = ("stitched_jobs", "spans", "job_lots", "run_revisions")
+TABLES = ("stitched_jobs", "spans", "job_lots")
 OPENING = {
     "a/logs/a_1.out": steps(1, 30, 1, minute=0),
     "a/logs/a_2.out": "Total training steps: 60\n"

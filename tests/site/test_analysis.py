@@ -3,8 +3,9 @@ import statistics
 
 import pytest
 
+from runstitch.store import models
 from runstitch.store.engine import connect
-from runstitch.store.scripts import run_scripts
+from runstitch.store.scripts import scripts
 
 
 def database(*series, counter=""):
@@ -19,7 +20,7 @@ def database(*series, counter=""):
         # As text, because a NaN parameter in a list arrives as null.
         arguments = [run, metric, list(values), list(map(str, values.values())), counter]
         connection.execute("insert into curves select ?, ?, unnest(?), unnest(?)::double, ?", arguments)
-    run_scripts(connection, "analysis")
+    models.define_views(connection, [name.removesuffix(".sql") for name in scripts("analysis")])
     return lambda query: connection.execute(query).fetchall()
 
 

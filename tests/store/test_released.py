@@ -3,6 +3,7 @@
 Each holds `out/`, the `experiments/` that it was read from, and `answers.json`: queries, and what they gave.
 """
 
+import dataclasses
 import json
 import shutil
 import tarfile
@@ -10,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from runstitch.store import models
 from runstitch.store.head import FORMAT_VERSION
-from runstitch.store.scripts import scripts
 from runstitch.store.snapshot import open_snapshot
 from support.commands import query, runstitch
 from support.logs import steps
@@ -54,7 +55,10 @@ def test_reading_goes_on_where_it_left_off(folder):
 def test_commands_use_their_own_views_on_a_store_that_an_earlier_release_left(workspace, monkeypatch):
     workspace.write("a/logs/a_1.out", steps(1, 20))
     with monkeypatch.context() as earlier:
-        earlier.setitem(scripts("analysis"), "20_trends.sql", "create view trends as select 'old' as run")
+        old = dataclasses.replace(
+            models.graph()["trends"], definition="create view trends as select 'old' as run"
+        )
+        earlier.setitem(models.graph(), "trends", old)
         workspace.scan()
     assert workspace.column("select run from trends") == ["old"]
 

@@ -22,13 +22,23 @@ def check_regex(key: str, pattern: str | None) -> None:
 
 
 class RunSettings(Struct, forbid_unknown_fields=True, frozen=True):
-    """A `[runs.NAME]` table."""
+    """A `[runs.NAME]` table. The name may be a glob."""
 
     label: str | None = None
     color: str | None = None
     group: str | None = None
     roots: tuple[str, ...] = ()
     jobs: tuple[str | int, ...] = ()
+    hidden: bool | None = None
+    tags: tuple[str, ...] = ()
+    note: str | None = None
+    notes: dict[str, str] = {}
+    """By step."""
+
+    def __post_init__(self) -> None:
+        for step in self.notes:
+            if not re.fullmatch(r"[0-9]{1,18}", step):
+                raise ValueError(f'`notes` has {step!r} where a step belongs; write notes.1200 = "text"')
 
 
 class MetricSettings(Struct, forbid_unknown_fields=True, frozen=True):

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from runstitch.ingest.exported_parquet import MARK, copy_as_csv
-from runstitch.store import head, segments
+from runstitch.store import head, models, segments
 from runstitch.store.engine import Connection, quote
-from runstitch.store.scripts import VIEW_FOLDERS, run_scripts, scripts
+from runstitch.store.scripts import scripts
 
 
 def export_rows(
@@ -35,7 +35,7 @@ def export_database(connection: Connection, destination: Path) -> None:
     with _written_whole(destination) as staged:
         connection.execute(f"attach {quote(staged)} as portable ({head.PORTABLE}); use portable")
         try:
-            run_scripts(connection, "schema")
+            models.define_tables(connection)
             tables = set(head.table_names(connection, "portable")) & set(head.table_names(connection, source))
             for table in tables - {"segments"}:
                 rows = f"{source}.{table}"
@@ -44,7 +44,7 @@ def export_database(connection: Connection, destination: Path) -> None:
                     rows = f"{source}.stored_{name}{counting}"
                 connection.execute(f"insert into portable.{table} by name from {rows}")
             segments.define_views(connection, destination.parent, {})
-            run_scripts(connection, *VIEW_FOLDERS)
+            models.define_views(connection)
         finally:
             connection.execute(f"use {source}; detach portable")
 

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from runstitch.ingest.ledger import Ledger
 from runstitch.ingest.restepping import restep
-from runstitch.store.deriving import derive
+from runstitch.store import models
 from runstitch.store.engine import Connection
-from runstitch.store.scripts import run_scripts, scripts
+from runstitch.store.scripts import scripts
 
 
 def stitch(ledger: Ledger) -> None:
@@ -23,7 +23,12 @@ def stitch(ledger: Ledger) -> None:
     has_only_grown = not is_everything and _advance_grown_jobs(connection)
     if not has_only_grown:
         _resolve_lineage(connection, ledger.changed_files, is_everything)
-    derive(connection)
+    if has_only_grown:
+        connection.execute("create or replace temp table restitched_runs (run varchar)")
+    elif is_everything:
+        connection.execute("insert into restitched_runs select run from earlier_rows")
+    connection.execute("alter table changed_parts add column from_step bigint")
+    models.build(connection, after="changed_parts")
     store.raise_custom_alerts()
     store.needs_full_stitch = False
     ledger.changed_parts.clear()
@@ -50,7 +55,8 @@ def _resolve_lineage(connection: Connection, changed_files: Iterable[int], is_ev
         connection.execute(matching[name])
     if connection.execute(matching["has_guests.sql"]).fetchall():
         connection.execute(matching["matches.sql"])
-    run_scripts(connection, "lineage")
+    for script in scripts("stitching").values():
+        connection.execute(script)
     for name in ("choose.sql", "shapes.sql", "remember.sql"):
         connection.execute(growth[name])
 

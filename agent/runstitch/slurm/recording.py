@@ -1,20 +1,10 @@
 """Keeps Slurm's answers in the store, and brings endings, states and alerts in line with them."""
 
 from runstitch.slurm.polling import Report
-from runstitch.store.deriving import derive
+from runstitch.store import models
 from runstitch.store.engine import Connection
 from runstitch.store.scripts import scripts
 from runstitch.store.tables import insert
-
-_DERIVED_FROM_SLURM = (
-    "10_changed_jobs.sql",
-    "16_slurm_matches.sql",
-    "17_job_outcomes.sql",
-    "17_run_outcomes.sql",
-    "18_job_alerts.sql",
-    "18_deadlines.sql",
-    "19_stall_alerts.sql",
-)
 
 
 def wanted_ids(connection: Connection) -> list[str]:
@@ -27,7 +17,7 @@ def record(connection: Connection, report: Report) -> bool:
     if report.queue is None and report.history is None:
         return False
     sql = scripts("slurm")
-    connection.execute(sql["01_prepare.sql"])
+    connection.execute(sql["prepare.sql"])
     insert(connection, "slurm_reported", [*(report.queue or ()), *(report.history or ())])
     changes = [_take_news(connection, report), _note_asked(connection, report)]
     if report.queue is not None:
@@ -37,11 +27,11 @@ def record(connection: Connection, report: Report) -> bool:
 
 def _take_news(connection: Connection, report: Report) -> bool:
     sql = scripts("slurm")
-    connection.execute(sql["02_news.sql"], {"at": report.at, "has_queue": report.queue is not None})
+    connection.execute(sql["news.sql"], {"at": report.at, "has_queue": report.queue is not None})
     if not connection.execute("from slurm_news limit 1").fetchall():
         return False
-    connection.execute(sql["03_take_news.sql"])
-    derive(connection, _DERIVED_FROM_SLURM)
+    connection.execute(sql["take_news.sql"])
+    models.build(connection, after="slurm_jobs", given=("changed_runs", "reshaped_runs"))
     return True
 
 
@@ -54,8 +44,8 @@ def _note_asked(connection: Connection, report: Report) -> bool:
 
 def _take_queue(connection: Connection, report: Report) -> bool:
     sql = scripts("slurm")
-    connection.execute(sql["04_successors.sql"], {"at": report.at})
-    if not connection.execute(sql["05_has_queue_changed.sql"]).fetchall():
+    connection.execute(sql["successors.sql"], {"at": report.at})
+    if not connection.execute(sql["has_queue_changed.sql"]).fetchall():
         return False
     connection.execute("delete from queued_runs; insert into queued_runs by name from slurm_successors")
     return True

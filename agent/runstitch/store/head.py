@@ -12,9 +12,8 @@ from pathlib import Path
 import duckdb
 
 from runstitch.errors import UserError
-from runstitch.store import segments
+from runstitch.store import models, segments
 from runstitch.store.engine import Connection, quote
-from runstitch.store.scripts import VIEW_FOLDERS, run_scripts
 
 FILE_NAME = "runstitch.duckdb"
 FORMAT_VERSION = 1
@@ -130,10 +129,10 @@ class HeadWriter:
             self._template.unlink(missing_ok=True)
         with self._editing(self._template) as template:
             if is_new:
-                run_scripts(template, "schema")
+                models.define_tables(template)
             segments.define_views(template, self._out, listed)
             if is_new:
-                run_scripts(template, *VIEW_FOLDERS)
+                models.define_views(template)
         self._template_segments = listed
 
     @contextlib.contextmanager

@@ -33,8 +33,13 @@ def write_settings(connection: Connection, config: Config) -> None:
                 "seed_group": run.group,
                 "roots": run.roots,
                 "jobs": [str(job) for job in run.jobs],
+                "hidden": run.hidden,
+                "tags": run.tags,
+                "note": run.note,
+                "notes": [{"step": int(step), "note": note} for step, note in run.notes.items()],
+                "position": position,
             }
-            for name, run in config.runs.items()
+            for position, (name, run) in enumerate(config.runs.items())
         ],
         "metric_notes": [
             {"metric": key, "name": metric.name, "note": metric.note}

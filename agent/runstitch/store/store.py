@@ -10,9 +10,8 @@ import msgspec
 from runstitch import __version__, heap
 from runstitch.config.alerting import CustomAlert
 from runstitch.config.schema import Config
-from runstitch.store import custom_alerts, head, recovery, segments
+from runstitch.store import custom_alerts, head, models, recovery, segments
 from runstitch.store.engine import connect
-from runstitch.store.scripts import VIEW_FOLDERS, run_scripts, scripts, views_digest
 from runstitch.store.settings import write_settings
 from runstitch.store.tables import delete
 
@@ -35,7 +34,7 @@ class Store:
     def __init__(self, out: Path, scratch: Path, staging: Path | None = None) -> None:
         self.out = out
         self.connection = connect(str(scratch / "spill"))
-        run_scripts(self.connection, "schema")
+        models.define_tables(self.connection)
         self._meta = {"format_version": str(head.FORMAT_VERSION), "last_id": "0"}
         notice = recovery.restore_head(out)
         self.notices = [notice] if notice else []
@@ -48,7 +47,7 @@ class Store:
         if notice:
             segments.keep_loose_ends(out)
         self._committed_meta = dict(self._meta)
-        self._meta |= {"folder": str(out), "views": views_digest()}
+        self._meta |= {"folder": str(out), "views": models.digest("view")}
         self._last_id = int(self._meta["last_id"])
         self._writer = head.HeadWriter(self.connection, out, scratch, staging or out)
         self._growing = segments.growing_tables(self.connection)
@@ -71,8 +70,7 @@ class Store:
             custom_alerts.check_alerts(self.connection, config.alerts)
         self._alerts = config.alerts
         write_settings(self.connection, config)
-        code = [scripts(folder) for folder in ("schema", "matching", "lineage", "growth", "derived")]
-        derived_from = msgspec.json.encode([__version__, code, self._meta["views"], config])
+        derived_from = msgspec.json.encode([__version__, models.digest("table", "step", "view"), config])
         digest = hashlib.sha256(derived_from).hexdigest()[:16]
         self.needs_full_stitch |= digest != self._meta.get("derived_from")
         self._meta["derived_from"] = digest
@@ -86,7 +84,7 @@ class Store:
     def define_views(self) -> None:
         """Put off until they are needed, since a scan with nothing new needs none."""
         if not self._has_views:
-            run_scripts(self.connection, *VIEW_FOLDERS)
+            models.define_views(self.connection)
             self._has_views = True
 
     def withdraw(self, lots: list[int]) -> None:

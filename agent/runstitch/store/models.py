@@ -1,0 +1,149 @@
+"""The graph of SQL models: one named relation a file, built in the order of what each reads.
+
+A file's first statement says what it is:
+
+    create table NAME (...)                 A stored table. If the file goes on to `delete from NAME where
+                                            ... in (select ... from SCOPE)` and insert, `build` keeps it up.
+    create or replace temp table NAME ...   A step: worked out during a build, if something reads it.
+    create or replace view NAME ...         Published to every reader of the store, as macros are.
+
+Any other file is a query, which Python runs by its name.
+"""
+
+import functools
+import hashlib
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
+from graphlib import TopologicalSorter
+from typing import Literal
+
+from runstitch.store.engine import Connection
+from runstitch.store.scripts import folders, scripts
+
+Kind = Literal["table", "step", "view"]
+
+_COMMENT_OR_TEXT = re.compile(r"--.*|'[^']*'")
+_CREATES = re.compile(r"create (?:or replace )?(temp )?(table|view|macro) (\w+)")
+_READS = re.compile(r"\b(?:from|join)\s+(\w+)|\b(\w+)\(")
+_PASSES = re.compile(r"\w+_of\((\w+)\)")
+_LOCAL = re.compile(r"(\w+)(?: \([\w, ]+\))?(?: using key \([\w, ]+\))? as (?:materialized )?\(")
+
+
+@dataclass(frozen=True)
+class Model:
+    name: str
+    kind: Kind
+    definition: str
+    """Creates the table or view. Empty for a step."""
+    update: str
+    """What a build runs. Empty for a view, and for a table that Python fills."""
+    scope: str | None
+    """Lists the rows of a table to replace. While it is empty, the table is not rebuilt."""
+    reads: tuple[str, ...]
+
+
+@functools.cache
+def graph() -> dict[str, Model]:
+    sources: dict[str, str] = {}
+    for folder in folders():
+        for file, text in scripts(folder).items():
+            name = file.removesuffix(".sql")
+            if folder == "macros":
+                sources[f"macros/{name}"] = text
+            elif re.match(rf"(--.*\n|\n)*create [\w ]*?\b{name}\b", text):
+                if name in sources:
+                    raise RuntimeError(f"Two SQL models are named {name}")
+                sources[name] = text
+    code = {name: _COMMENT_OR_TEXT.sub("", text) for name, text in sources.items()}
+    homes = {created: name for name in code for *_, created in _CREATES.findall(code[name])}
+    return {name: _parse(name, sources[name], code[name], homes) for name in sources}
+
+
+def _parse(name: str, text: str, code: str, homes: dict[str, str]) -> Model:
+    mentioned = {relation or macro for relation, macro in _READS.findall(code)} | set(_PASSES.findall(code))
+    reads = tuple(sorted({homes[n] for n in mentioned - set(_LOCAL.findall(code)) if n in homes} - {name}))
+    is_temporary, what, _ = _CREATES.findall(code)[0]
+    if is_temporary:
+        return Model(name, "step", "", text, None, reads)
+    if what != "table":
+        return Model(name, "view", text, "", None, reads)
+    definition, end, update = text.partition(");\n")
+    scope = re.search(rf"delete from {name}\s+where [^;]*?\bfrom (\w+)", code)
+    return Model(name, "table", definition + end, update.strip(), scope[1] if scope else None, reads)
+
+
+def digest(*kinds: Kind) -> str:
+    """Tells this release's models of these kinds from another's."""
+    texts = (model.definition + model.update for model in graph().values() if model.kind in kinds)
+    return hashlib.sha256("".join(texts).encode()).hexdigest()[:16]
+
+
+def define_tables(connection: Connection) -> None:
+    connection.execute("".join(model.definition for model in graph().values() if model.kind == "table"))
+
+
+def define_views(connection: Connection, names: Iterable[str] | None = None) -> None:
+    """Define the views and macros, or only these. The tables that they read must exist."""
+    views = {name: model.reads for name, model in graph().items() if model.kind == "view"}
+    wanted = set(views if names is None else names) & set(views)
+    for name in TopologicalSorter(views).static_order():
+        if name in wanted:
+            connection.execute(graph()[name].definition)
+
+
+def build(connection: Connection, after: str, given: Collection[str] = ()) -> None:
+    """Bring up to date the tables that depend on `after`. It and the `given` steps are taken as they are."""
+    run = _Build(connection, _dependents(after), {after, *given})
+    for name in _dependents(after):
+        if graph()[name].kind == "table":
+            run.bring(name)
+
+
+def build_steps(connection: Connection, names: Iterable[str], given: Collection[str] = ()) -> None:
+    """Work out these steps from the tables as they are."""
+    run = _Build(connection, (), set(given))
+    for name in names:
+        run.bring(name)
+
+
+@functools.cache
+def _dependents(source: str) -> tuple[str, ...]:
+    def walk(name: str, seen: set[str]) -> Iterator[str]:
+        for reader, model in graph().items():
+            if name in model.reads and reader not in seen:
+                seen.add(reader)
+                yield reader
+                yield from walk(reader, seen)
+
+    return tuple(sorted(walk(source, {source})))
+
+
+class _Build:
+    """Works from the tables back to their inputs, since planning an idle step costs as much as running it."""
+
+    def __init__(self, connection: Connection, stale: Collection[str], done: set[str]) -> None:
+        self._connection, self._stale, self._done = connection, stale, done
+        self._under_way: list[str] = []
+        self._is_empty = functools.cache(
+            lambda name: not connection.execute(f"from {name} limit 1").fetchall()
+        )
+
+    def bring(self, name: str) -> None:
+        model = graph().get(name)
+        if model is None or name in self._done or (model.kind == "table" and name not in self._stale):
+            return
+        if model.scope in self._under_way:
+            return  # A scope is worked out from its tables as the last build left them.
+        if name in self._under_way:
+            raise RuntimeError(f"SQL models read each other: {' -> '.join([*self._under_way, name])}")
+        if model.scope:
+            self.bring(model.scope)
+        if not (model.scope and self._is_empty(model.scope)):
+            self._under_way.append(name)
+            for source in model.reads:
+                self.bring(source)
+            self._under_way.pop()
+            if model.update:
+                self._connection.execute(model.update)
+        self._done.add(name)

@@ -1,0 +1,27 @@
+-- Finds the gradient norms that stand far above the run's own tail. The first three are a warm-up.
+create or replace temp table grad_spikes as
+with norms as (from watched_points where role = 'grad_norm' and i >= 3 and value > 0),
+
+-- Few points stand this far above all that came just before, so only they pay for quantiles.
+peaks as (
+    from norms
+    qualify value > 3 * max(value) over (partition by run order by i rows between 200 preceding and 1 preceding)
+),
+
+compared as (
+    select
+        peaks.run, peaks.job, peaks.metric, peaks.step, peaks.time, peaks.value,
+        count(*) as points,
+        median(norms.value) as usual,
+        quantile_cont(norms.value, 0.9) as high
+    from peaks
+    join norms on norms.run = peaks.run and norms.i between peaks.i - 100 and peaks.i - 1
+    group by all
+)
+
+select
+    run, job, 'grad_spike' as kind, step, time,
+    '`' || metric || '` is ' || as_rounded(value) || ' at step ' || step
+    || ', against a usual ' || as_rounded(usual) || '.' as message
+from compared
+where points >= 5 and value / usual > least(greatest(pow(high / usual, 6), 8) * (1 + 5 / points), 80);
