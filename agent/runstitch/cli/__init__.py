@@ -4,6 +4,7 @@ import gc
 import importlib
 import io
 import os
+import pkgutil
 import sys
 
 import click
@@ -11,11 +12,11 @@ import click
 from runstitch import __version__
 from runstitch.errors import UserError
 
-# Each is the function of that name in the module of that name, imported only when it is used.
-COMMANDS = (
-    *("scan", "watch", "status", "stop", "sql", "explain", "export"),
-    *("demo", "init", "serve", "service", "harvest", "dataset", "publish"),
-)
+# Every other module here holds the command of its name, and is imported only when that is used.
+_NOT_COMMANDS = {"options"}
+_LISTED_FIRST = ("scan", "watch", "status", "show", "plot", "compare", "stop", "sql", "explain", "export")
+_MODULES = {module.name for module in pkgutil.iter_modules(__path__)} - _NOT_COMMANDS
+COMMANDS = (*(name for name in _LISTED_FIRST if name in _MODULES), *sorted(_MODULES - {*_LISTED_FIRST}))
 
 
 class LazyCommands(click.Group):

@@ -5,14 +5,14 @@ from pathlib import Path
 import click
 import msgspec
 
-from runstitch.cli.options import config_option, out_option
+from runstitch.cli.options import config_option, found_out_option
 from runstitch.config.loading import load_config
 from runstitch.errors import UserError
 
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object, with every run and alert.")
-@out_option
+@found_out_option
 @config_option
 def status(as_json: bool, out: Path, config_file: Path | None) -> None:
     """Show the daemon's health, the runs and the alerts, from any login node.
@@ -25,7 +25,7 @@ def status(as_json: bool, out: Path, config_file: Path | None) -> None:
     """
     from runstitch.daemon.status import read_status, write_status
 
-    out, now = out.expanduser().resolve(), time.time()
+    now = time.time()
     found = read_status(out, now)
     try:
         load_config(config_file)
