@@ -115,7 +115,8 @@ def test_three_crashes_in_a_row_are_a_loop(workspace):
     for name, (endings, _) in cases.items():
         chain(workspace, name, endings)
     found = workspace.scan().rows(
-        "select run, (state, count(*) filter (alerts.kind = 'job_failed'), count(*) filter (alerts.kind = 'crash_loop'))"
+        "select run, (state, count(*) filter (alerts.kind = 'job_failed'),"
+        " count(*) filter (alerts.kind = 'crash_loop'))"
         " from runs left join alerts using (run) group by run, state"
     )
     assert dict(found) == {name: expected for name, (_, expected) in cases.items()}
