@@ -8,7 +8,7 @@ from runstitch.config.operations import AfterPublishSettings
 from runstitch.config.schema import Config
 from runstitch.daemon.chores.after_publish import AfterPublish
 from runstitch.daemon.chores.children import Children
-from runstitch.daemon.locking.lock import Lock
+from runstitch.pipeline.locking.lock import Lock
 from support.commands import wait_until
 from support.daemons import steps
 

@@ -12,12 +12,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from runstitch.config.schema import Config
-from runstitch.daemon.locking import lock as locking
-from runstitch.daemon.locking.claims import DEAD_AFTER_SECONDS, HOLDER_FILE, read_claims
-from runstitch.daemon.locking.lock import Lock, LockLost
-from runstitch.daemon.locking.processes import Process
-from runstitch.daemon.pipeline import open_pipeline
 from runstitch.errors import UserError
+from runstitch.pipeline.locking import lock as locking
+from runstitch.pipeline.locking.claims import DEAD_AFTER_SECONDS, HOLDER_FILE, read_claims
+from runstitch.pipeline.locking.lock import Lock, LockLost
+from runstitch.pipeline.locking.processes import Process
+from runstitch.pipeline.pipeline import open_pipeline
 from runstitch.store import segments
 from runstitch.store.engine import connect
 from support.commands import wait_until

@@ -8,11 +8,11 @@ import duckdb
 import pytest
 
 from runstitch.config.schema import Config
-from runstitch.daemon.config_source import ConfigSource
-from runstitch.daemon.locking.lock import Lock
 from runstitch.daemon.own_log import own_log
-from runstitch.daemon.pipeline import open_pipeline
 from runstitch.errors import UserError
+from runstitch.pipeline.config_source import ConfigSource
+from runstitch.pipeline.locking.lock import Lock
+from runstitch.pipeline.pipeline import open_pipeline
 from support.commands import wait_until
 from support.daemons import steps
 from support.rollout_files import episode, read_parquet, trace, write_lines

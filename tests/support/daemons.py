@@ -7,7 +7,7 @@ import signal
 import subprocess
 import time
 
-from runstitch.daemon.locking.claims import read_claims
+from runstitch.pipeline.locking.claims import read_claims
 from runstitch.store.snapshot import open_snapshot
 from support.commands import COMMAND, runstitch, wait_until
 

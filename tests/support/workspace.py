@@ -7,11 +7,9 @@ import duckdb
 import msgspec
 
 from runstitch.config.schema import Config
-from runstitch.ingest.intake import Intake
-from runstitch.ingest.ledger import Ledger
-from runstitch.ingest.stitching import stitch
+from runstitch.pipeline.locking.output_folder import locked
+from runstitch.pipeline.pipeline import HaltingPatience, Pipeline
 from runstitch.store.store import Store
-from runstitch.tail.patience import Patience
 
 
 class Workspace:
@@ -19,7 +17,7 @@ class Workspace:
         self.logs, self.out, self._scratch = folder / "exp", folder / "out", folder / "scratch"
         for path in (self.logs, self.out):
             path.mkdir(parents=True)
-        self.patience = Patience()
+        self.patience = HaltingPatience()
         self.store = None
 
     def write(self, name, content, mode="w"):
@@ -32,21 +30,33 @@ class Workspace:
     def append(self, name, content):
         return self.write(name, content, "a")
 
-    def read(self, *paths, refresh=False, is_live=False, **config):
+    @property
+    def ledger(self):
+        return self.pipeline.ledger
+
+    def read(self, *paths, **options):
         """Read what is new, and go no further."""
-        if self.store is None:
-            self.store = Store(self.out, self._scratch)
-            self.ledger = Ledger(self.store)
-        settings = msgspec.convert(config, Config)
-        self.store.configure(settings)
-        intake = Intake(self.ledger, [*map(str, paths or [self.logs])], settings, self.patience, is_live)
-        intake.read(intake.changes(intake.discover(), refresh), refresh)
+        with self._reading(*paths, **options):
+            pass
 
     def scan(self, *paths, **options):
-        self.read(*paths, **options)
-        stitch(self.ledger)
-        self.store.commit()
+        with self._reading(*paths, **options):
+            self.ledger.has_changes = True  # a test may have written to the tables itself
+            self.pipeline.resolve()
+            self.store.commit()
         return self
+
+    @contextlib.contextmanager
+    def _reading(self, *paths, refresh=False, is_live=False, **config):
+        """The store stays open between scans, as in a daemon, but the lock is left free for commands."""
+        with locked(self.out, "scan") as lock:
+            if self.store is None:
+                self.store = Store(self.out, self._scratch)
+                self.pipeline = Pipeline(self.store, lock, self.patience, is_live)
+            self.pipeline.lock, self.pipeline.patience, self.pipeline.is_live = lock, self.patience, is_live
+            self.pipeline.configure([*map(str, paths or [self.logs])], msgspec.convert(config, Config))
+            self.pipeline.read_all(refresh)
+            yield
 
     def restart(self):
         """Forget all that is not committed."""

@@ -16,9 +16,10 @@ def scan(invocation: Invocation, paths: tuple[str, ...], refresh: bool) -> None:
     """
     from runstitch.daemon import summary
     from runstitch.daemon.audience import Console
-    from runstitch.daemon.config_source import ConfigSource
-    from runstitch.daemon.pipeline import open_pipeline
-    from runstitch.daemon.scanning import follow_up, halting_on_request, scan_once
+    from runstitch.daemon.follow_up import follow_up
+    from runstitch.pipeline.config_source import ConfigSource
+    from runstitch.pipeline.pipeline import open_pipeline
+    from runstitch.pipeline.scanning import halting_on_request, scan_once
 
     source = ConfigSource(invocation.config_file, paths)
     watched, config = source.load()

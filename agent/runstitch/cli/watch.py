@@ -27,7 +27,7 @@ def watch(
     """
     from runstitch.daemon import detaching
     from runstitch.daemon.audience import Audience
-    from runstitch.daemon.config_source import ConfigSource
+    from runstitch.pipeline.config_source import ConfigSource
 
     source = ConfigSource(invocation.config_file, paths)
     watched, config = source.load()

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterator
 from logging.handlers import RotatingFileHandler
 
-from runstitch.daemon.locking.lock import Lock
+from runstitch.pipeline.locking.lock import Lock
 
 FILE_NAME = "runstitch.log"
 _FILE_BYTES = 1 << 20

@@ -6,8 +6,8 @@ import signal
 import time
 from pathlib import Path
 
-from runstitch.daemon.locking.claims import DEAD_AFTER_SECONDS, STOP_FILE, Claim, read_claims
 from runstitch.errors import UserError
+from runstitch.pipeline.locking.claims import DEAD_AFTER_SECONDS, STOP_FILE, Claim, read_claims
 
 _WAIT_SECONDS = DEAD_AFTER_SECONDS + 10
 _EXIT_SECONDS = 2

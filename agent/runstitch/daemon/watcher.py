@@ -12,18 +12,18 @@ from runstitch.daemon.chores.children import Children
 from runstitch.daemon.chores.courier import Courier
 from runstitch.daemon.chores.harvests import Harvests
 from runstitch.daemon.chores.slurm_news import SlurmNews
-from runstitch.daemon.config_source import ConfigSource
 from runstitch.daemon.following.follower import Follower
 from runstitch.daemon.following.hints import Hints
 from runstitch.daemon.following.polling import Intervals
-from runstitch.daemon.locking.lock import LockLost
-from runstitch.daemon.locking.output_folder import write_failure
 from runstitch.daemon.own_log import FILE_NAME as LOG_FILE
-from runstitch.daemon.pipeline import Halted, Pipeline
 from runstitch.daemon.worker import Work, Worker
 from runstitch.errors import UserError
 from runstitch.formats.masking import excerpt
 from runstitch.ingest.intake import is_wanted
+from runstitch.pipeline.config_source import ConfigSource
+from runstitch.pipeline.locking.lock import LockLost
+from runstitch.pipeline.locking.output_folder import write_failure
+from runstitch.pipeline.pipeline import Halted, Pipeline
 
 log = logging.getLogger(__name__)
 

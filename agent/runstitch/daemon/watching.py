@@ -12,12 +12,12 @@ from runstitch import __version__, heap
 from runstitch.config.schema import Config
 from runstitch.daemon import summary
 from runstitch.daemon.audience import Audience, Console
-from runstitch.daemon.config_source import ConfigSource
 from runstitch.daemon.following.polling import Intervals
-from runstitch.daemon.locking.scratch import remove_scratch
 from runstitch.daemon.own_log import own_log
-from runstitch.daemon.pipeline import open_pipeline
 from runstitch.daemon.watcher import Watcher
+from runstitch.pipeline.config_source import ConfigSource
+from runstitch.pipeline.locking.scratch import remove_scratch
+from runstitch.pipeline.pipeline import open_pipeline
 
 log = logging.getLogger(__name__)
 

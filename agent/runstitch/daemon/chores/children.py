@@ -8,8 +8,8 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from runstitch.daemon.locking.lock import Lock, LockLost
 from runstitch.formats.masking import excerpt
+from runstitch.pipeline.locking.lock import Lock, LockLost
 
 _TIDY_UP_SECONDS = 1
 

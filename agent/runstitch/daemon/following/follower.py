@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from runstitch.daemon.following.pacing import Pacer
 from runstitch.daemon.following.polling import Intervals, Rota
-from runstitch.daemon.pipeline import Pipeline
-from runstitch.daemon.progress import read_with_progress
 from runstitch.ingest.intake import Change
+from runstitch.pipeline.pipeline import Pipeline
+from runstitch.pipeline.progress import read_with_progress
 
 
 class Follower:

@@ -1,1 +1,1 @@
-"""One writer for each output folder, across login nodes."""
+"""Moved to `runstitch.pipeline.locking`."""

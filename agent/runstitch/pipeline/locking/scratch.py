@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from runstitch.daemon.locking.processes import Process, is_running, pid_namespace
+from runstitch.pipeline.locking.processes import Process, is_running, pid_namespace
 
 
 @contextlib.contextmanager

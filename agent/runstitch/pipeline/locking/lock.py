@@ -18,7 +18,8 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from runstitch.daemon.locking.claims import (
+from runstitch.errors import UserError
+from runstitch.pipeline.locking.claims import (
     DEAD_AFTER_SECONDS,
     HOLDER_FILE,
     LOCK_FOLDER,
@@ -27,8 +28,7 @@ from runstitch.daemon.locking.claims import (
     Holder,
     read_claims,
 )
-from runstitch.daemon.locking.processes import Process
-from runstitch.errors import UserError
+from runstitch.pipeline.locking.processes import Process
 
 HEARTBEAT_SECONDS = 3
 _HOLDER_BYTES = 4096

@@ -1,0 +1,170 @@
+"""The whole flow for one output folder: logs, store, lineage, site."""
+
+import contextlib
+import functools
+import logging
+import os
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal, TypeVar
+
+from runstitch.config.schema import Config
+from runstitch.ingest.intake import Intake
+from runstitch.ingest.ledger import Ledger
+from runstitch.ingest.stitching import stitch
+from runstitch.notify.destinations import destinations
+from runstitch.notify.outbox import Outbox
+from runstitch.pipeline.locking.lock import Lock
+from runstitch.pipeline.locking.output_folder import locked
+from runstitch.pipeline.locking.scratch import scratch_folder
+from runstitch.pipeline.progress import read_with_progress
+from runstitch.pipeline.transcripts import best_and_worst
+from runstitch.render.site import Pulse, Site
+from runstitch.slurm.polling import Report
+from runstitch.slurm.recording import record, wanted_ids
+from runstitch.store.store import Store
+from runstitch.tail.patience import Patience
+
+T = TypeVar("T")
+
+
+class Halted(KeyboardInterrupt):
+    """Work was cut short on request. As with Ctrl-C, no handler takes it for the fault of a file."""
+
+
+class HaltingPatience(Patience):
+    """Every look at a log comes through here, which makes it the place to cut a long read short."""
+
+    is_halted = False
+
+    def each(self, paths: Sequence[str], call: Callable[[str], T]) -> list[T | Exception]:
+        if self.is_halted:
+            raise Halted
+        return super().each(paths, call)
+
+
+class Pipeline:
+    intake: Intake
+    site: Site
+    paths: Sequence[str]
+    config: Config
+
+    def __init__(self, store: Store, lock: Lock, patience: HaltingPatience, is_live: bool) -> None:
+        self.store, self.ledger, self.outbox = store, Ledger(store), Outbox(store.connection)
+        self.lock, self.patience, self.is_live = lock, patience, is_live
+        self.published_at: float | None = None
+        self._published_revisions: dict[str, str] = {}
+        self._is_resolved = self._is_uncommitted = self._is_site_behind = False
+
+    def configure(self, paths: Sequence[str], config: Config) -> None:
+        """If this raises UserError, call it again with a configuration that is known to be good."""
+        self.outbox.configure(paths, config.paths, [found.digest for found in destinations(config.notify)])
+        self.store.configure(config)
+        self.intake = Intake(self.ledger, paths, config, self.patience, self.is_live)
+        transcripts = functools.partial(best_and_worst, self.store.connection, config.site.transcripts)
+        self.site = Site(self.store.out / "site", config, transcripts)
+        self.paths, self.config, self._is_resolved = paths, config, False
+
+    @property
+    def has_news(self) -> bool:
+        is_behind = self._is_uncommitted or self._is_site_behind
+        return is_behind or self.ledger.has_changes or self.store.is_outdated or self.outbox.has_changes
+
+    def read_all(self, refresh: bool = False) -> None:
+        """Find the files, and read what is new in them or, with `refresh`, all of them."""
+        self.intake.discover()
+        read_with_progress(
+            self.intake, self.intake.changes(list(self.intake.findings.files), refresh), refresh
+        )
+        if refresh:
+            self.ledger.flush()
+            self.store.drop_withdrawn_segments()
+
+    def slurm_ids(self) -> list[str] | None:
+        """The jobs to ask Slurm about, or None if it ran none. With none open, a next one may be queued."""
+        connection = self.store.connection
+        has_jobs = connection.execute("from stitched_jobs where slurm_id is not null limit 1").fetchall()
+        return wanted_ids(connection) if has_jobs else None
+
+    def take_slurm_report(self, report: Report) -> bool:
+        has_changed = record(self.store.connection, report)
+        self.ledger.has_changes |= has_changed
+        return has_changed
+
+    def check_clock(self) -> None:
+        """Time alone makes news: a run that logs nothing comes to be stalled."""
+        if not self.has_news and self.published_at:
+            self._is_site_behind = self.store.revisions() != self._published_revisions
+
+    def check_custom_alerts(self) -> None:
+        """The user's own queries may ask the time too. News runs them anyway."""
+        if self.config.alerts and not self.has_news and self.store.raise_custom_alerts():
+            self._is_uncommitted = self._is_site_behind = True
+
+    def resolve(self) -> None:
+        """Bring the views in memory up to date with what was read."""
+        if self.ledger.has_changes or (self.store.is_outdated and not self._is_resolved):
+            stitch(self.ledger)
+            self.ledger.has_changes = False
+            self._is_resolved = self._is_uncommitted = self._is_site_behind = True
+        self.store.define_views()
+
+    def publish(self, notices: Sequence[str] = ()) -> None:
+        """Commit what was read, then bring the site up to date. A failure is mended by calling it again."""
+        self._check_may_write()
+        self._is_site_behind = True
+        self.resolve()
+        revisions = self.store.revisions()
+        self.outbox.note(revisions, time.time())
+        try:
+            self.commit()
+        except Exception:
+            # The site may still have room to say what is wrong.
+            if notices:
+                with contextlib.suppress(OSError):
+                    self._publish_site(revisions, notices)
+            raise
+        self._publish_site(revisions, notices)
+        self._published_revisions, self._is_site_behind, self.published_at = revisions, False, time.time()
+
+    def commit(self) -> None:
+        """Write the store, if it has changed. Rows and offsets agree only once they are resolved."""
+        if self._is_uncommitted or self.outbox.has_changes:
+            self.resolve()
+            self._check_may_write()
+            self.store.commit()
+            self._is_uncommitted = self.outbox.has_changes = False
+
+    def beat(self, mode: Literal["scan", "watching", "stopped"], next_within: float = 0) -> None:
+        self.lock.check()
+        self.site.beat(Pulse(mode, time.time(), next_within, os.uname().nodename))
+
+    def halt(self) -> None:
+        """From any thread: cut short the work in hand, and commit no more. The next start redoes it."""
+        self.patience.is_halted = True
+
+    def _publish_site(self, revisions: dict[str, str], notices: Sequence[str]) -> None:
+        self._check_may_write()
+        self.site.publish(self.store.connection, revisions, notices)
+
+    def _check_may_write(self) -> None:
+        self.lock.check()
+        if self.patience.is_halted:
+            raise Halted
+
+
+@contextlib.contextmanager
+def open_pipeline(out: Path, paths: Sequence[str], config: Config, is_live: bool) -> Iterator[Pipeline]:
+    """Hold the folder's lock and open its store, or raise UserError."""
+    with (
+        locked(out, "watch" if is_live else "scan") as lock,
+        scratch_folder() as scratch,
+        contextlib.closing(Store(out, scratch, lock.claim)) as store,
+        contextlib.closing(HaltingPatience()) as patience,
+    ):
+        for notice in store.notices:
+            logging.getLogger("runstitch").warning(notice)
+        pipeline = Pipeline(store, lock, patience, is_live)
+        pipeline.configure(paths, config)
+        yield pipeline
