@@ -1,8 +1,8 @@
 import time
 
 from runstitch.config.schema import Config
-from runstitch.daemon.pipeline import open_pipeline
-from runstitch.daemon.scanning import scan_once
+from runstitch.pipeline.pipeline import open_pipeline
+from runstitch.pipeline.scanning import scan_once
 from support.commands import wait_until
 from support.daemons import stamped, steps
 

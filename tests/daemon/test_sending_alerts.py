@@ -8,8 +8,9 @@ import pytest
 
 from runstitch.config.operations import NotifySettings
 from runstitch.config.schema import Config
-from runstitch.daemon.pipeline import open_pipeline
-from runstitch.daemon.scanning import follow_up, scan_once
+from runstitch.daemon.follow_up import follow_up
+from runstitch.pipeline.pipeline import open_pipeline
+from runstitch.pipeline.scanning import scan_once
 from support.commands import wait_until
 from support.daemons import stamped, steps
 

@@ -23,9 +23,9 @@ def demo(out: Path, config_file: Path | None) -> None:
     Example:
       runstitch demo
     """
-    from runstitch.daemon.locking.output_folder import locked
     from runstitch.daemon.watching import watch
     from runstitch.demo import campaign
+    from runstitch.pipeline.locking.output_folder import locked
 
     out = real_path(out)
     config = load_config(config_file) if config_file else campaign.CONFIG
