@@ -2,7 +2,7 @@ import json
 
 import zstandard
 
-from runstitch.daemon.transcripts import best_and_worst
+from runstitch.pipeline.transcripts import best_and_worst
 from support.logs import steps
 
 
