@@ -19,9 +19,9 @@ def service(invocation: Invocation, paths: tuple[str, ...], slurm: bool, install
     Example:
       runstitch service /scratch/me/experiments --install
     """
-    from runstitch.daemon.config_source import ConfigSource
     from runstitch.hosting import slurm_job, systemd_unit
     from runstitch.hosting.launch import Launch
+    from runstitch.pipeline.config_source import ConfigSource
 
     # A mistake shows now, not in a journal that nobody reads.
     ConfigSource(invocation.config_file, paths).load()
