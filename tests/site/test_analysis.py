@@ -1,5 +1,4 @@
 import math
-import statistics
 
 import pytest
 
@@ -45,7 +44,7 @@ def test_a_diverged_run_makes_no_view_fail():
     assert ask("select std from distributions") == [(None,), (None,)]
     assert ask("select sum(points) from value_bins") == [(4,)]
     assert ask("select n, std from seed_groups where step = 1") == [(2, None)]
-    assert len(ask("from compare_at('m')")) == len(ask("from trends")) == 2
+    assert len(ask("from trends")) == 2
 
 
 def test_bins_hold_every_point_and_a_constant_has_one():
@@ -90,25 +89,3 @@ def test_components_get_readable_names_and_totals_are_none():
 def test_a_seed_group_counts_the_seeds_at_each_step():
     ask = database(("a", "m", {1: 1, 2: 5}), ("b", "m", {1: 3}), ("c", "m", {1: 100}))
     assert ask("select step, n, mean from seed_groups order by step") == [(1, 2, 2), (2, 1, 5)]
-
-
-def test_arms_are_compared_at_the_last_step_they_share_whatever_their_reward_is_called():
-    doubled = {step: 2.0 * step for step in (*range(1, 21), 40)}
-    ask = database(("a", "reward", ramp(1, 30)), ("b", "score", doubled))
-    found = ask(
-        "select step, from_step, mean, std, difference from compare_at('reward', width := 3, baseline := 'a')"
-    )
-    assert found == [(20, 18, 19, 1, 0), (20, 18, 38, statistics.stdev([36, 38, 40]), 19)]
-
-
-def test_an_arm_that_has_not_reached_the_step_gets_no_number():
-    ask = database(("a", "m", ramp(1, 30)), ("b", "m", ramp(1, 10)), ("c", "m", ramp(1, 2)))
-    assert ask("select run, mean from compare_at('m', at_step := 20, arms := ['a', 'b'])") == [
-        ("a", 15.5),
-        ("b", None),
-    ]
-
-
-def test_arms_that_share_no_step_meet_at_the_last_that_all_reached():
-    ask = database(("a", "m", ramp(1, 41, 10)), ("b", "m", ramp(10, 30, 10)))
-    assert ask("select step, to_step from compare_at('m')") == [(30, 21), (30, 30)]

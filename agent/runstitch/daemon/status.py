@@ -6,9 +6,9 @@ from typing import Literal, TextIO
 
 from msgspec import Struct
 
-from runstitch.daemon.locking.claims import Claim, read_claims
 from runstitch.errors import UserError
 from runstitch.export.results import printable, write_table
+from runstitch.pipeline.locking.claims import Claim, read_claims
 from runstitch.render.bundle import HOW_TO_BUNDLE, is_bundled
 from runstitch.render.wording import counted, duration
 from runstitch.store import head

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from runstitch.daemon.pipeline import Pipeline
+from runstitch.pipeline.pipeline import Pipeline
 
 
 def count(number: int, noun: str) -> str:
