@@ -27,5 +27,9 @@ create table parts (
     is_new_training boolean,
     is_stepless boolean,
     declared struct(job varchar, root varchar, name varchar, slurm_id varchar, mtime double, run varchar),
-    cut_off struct(kind varchar, evidence varchar, "time" double)
+    cut_off struct(kind varchar, evidence varchar, "time" double),
+    ending_cause varchar,
+    ending_node varchar,
+    ending_rank varchar,
+    ended_at double
 );

@@ -5,7 +5,7 @@ from runstitch.attempts.filing import Filed
 from runstitch.attempts.tracker import Tracker
 from runstitch.formats.events import Ended, Fresh, Plan, Record, Resumed
 
-OOM, TRACEBACK = Ended("oom", "CUDA out of memory"), Ended("traceback", "KeyError: 'x'")
+OOM, TRACEBACK = Ended("oom", "CUDA out of memory", rank="cause"), Ended("traceback", "KeyError: 1")
 NCCL, DONE = Ended("nccl", "Watchdog caught"), Ended("completed", "Training done!")
 CANCELLED, TIME_LIMIT = Ended("cancelled", "CANCELLED"), Ended("time_limit", "DUE TO TIME LIMIT")
 REQUEUED = Ended("requeued", "DUE TO JOB REQUEUE")

@@ -3,16 +3,17 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from runstitch.formats.console.times import find_time
 from runstitch.formats.events import Ended
 
 BY_SCHEDULER = ("time_limit", "preempted", "requeued", "cancelled", "node_failure")
+CRASHES = ("traceback", "nccl", "oom")
 MAY_REQUEUE = ("requeued", "preempted", "node_failure")
 
 _BANNER_MINUTE = re.compile(r"CANCELLED AT (\S{16})")
 _FROM_SIGNAL = re.compile(r"SignalException|KeyboardInterrupt|SIGTERM|got signal")
-_FROM_NCCL = re.compile(r"nccl|DistBackendError", re.I)
 
 
 class CutOff(Struct):
@@ -38,23 +39,33 @@ def ends_next_attempt(earlier: Ended | None, later: Ended) -> bool:
     return first[1] != second[1] or later.kind == "time_limit"
 
 
-def first_cause(earlier: Ended | None, later: Ended, fell_short: bool) -> Ended:
+def first_cause(earlier: Ended | None, later: Ended, fell_short: bool) -> Ended | None:
     """Keep the earlier sign, unless the later one explains it.
 
     `fell_short` says that training stopped before its last step: scripts announce success after a crash too.
     """
+    if later.kind == "completed":
+        if later.rank == "symptom":
+            return earlier or (None if fell_short else later)
+        return later if earlier is None or (earlier.kind == "traceback" and not fell_short) else earlier
     if earlier is None:
         return later
-    if later.kind == "completed":
-        return later if earlier.kind == "traceback" and not fell_short else earlier
-    if earlier.kind == "traceback":
-        explains = (
-            later.kind in ("oom", "node_failure")
-            or (later.kind == "nccl" and _FROM_NCCL.search(earlier.evidence))
-            or (later.kind in BY_SCHEDULER and _FROM_SIGNAL.search(earlier.evidence))
-        )
-        return later if explains else earlier
-    # Slurm cancels a job that its cgroup killed or that it is about to requeue, and gives the reason after.
-    if earlier.kind == "cancelled" and later.kind in ("oom", *BY_SCHEDULER) and later.kind != "cancelled":
-        return later
-    return earlier
+    first, other = (later, earlier) if _explains(later, earlier) else (earlier, later)
+    # Launchers name the node of the process that failed. After a timeout, that is only who gave up first.
+    if first.kind in CRASHES and first.node is None and first.cause != "hang":
+        return replace(first, node=other.node)
+    return first
+
+
+def _explains(later: Ended, earlier: Ended) -> bool:
+    if earlier.kind == "cancelled":
+        # Slurm cancels a job that its cgroup killed or that it will requeue, and gives the reason after.
+        return later.kind in ("oom", *BY_SCHEDULER) and later.kind != "cancelled"
+    if earlier.kind not in CRASHES or earlier.rank == "cause":
+        return False
+    if later.rank == "cause" or later.kind == "node_failure":
+        return True
+    is_bare = earlier.rank == "symptom" and earlier.cause is None
+    if later.kind in BY_SCHEDULER:
+        return (is_bare and later.kind != "cancelled") or bool(_FROM_SIGNAL.search(earlier.evidence))
+    return later.rank == "error" and earlier.rank == "symptom" and (is_bare or earlier.cause == "code")

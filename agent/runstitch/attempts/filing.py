@@ -7,7 +7,7 @@ import struct
 import zlib
 from collections.abc import Container
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -46,6 +46,8 @@ class Filed:
     rows: list[Row] = field(default_factory=list)
     params: list[tuple[int, dict[str, str]]] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
+    entries: list[tuple[str, int, dict[str, Any]]] = field(default_factory=list)
+    """Rows of the other growing tables: the table, the part, and the row but for its lot."""
     retold: set[History] = field(default_factory=set)
     """The known histories that turned out to be the beginning of a part."""
 

@@ -2,12 +2,14 @@
 
 import zlib
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from runstitch.attempts.checkpoints import split_checkpoint
 from runstitch.attempts.endings import CutOff, cut_off, first_cause
 from runstitch.attempts.hyperparameters import is_hyperparameter, is_seed
 from runstitch.attempts.track import Track
+from runstitch.attempts.warning_counts import WarningCounts
+from runstitch.formats.console.times import find_time
 from runstitch.formats.events import (
     OPTIMIZER,
     Clock,
@@ -55,6 +57,9 @@ class Part(Struct):
     digest: int = 0
     """Of every record so far: recognises the same history in a rewritten file or a later checkpoint."""
     cut_off: CutOff | None = None
+    ended_at: float | None = None
+    """The time on the latest sign of the end that had one."""
+    warnings: WarningCounts = field(default_factory=WarningCounts)
 
     @property
     def has_trained(self) -> bool:
@@ -66,6 +71,13 @@ class Part(Struct):
             if track.counter == counter and not track.is_stray:
                 return track
         return None
+
+    def step_under_way(self, bar_step: int | None) -> int | None:
+        """The next step that will be logged, or else the one that the training bar waits for."""
+        track = None if self.is_stepless else self.track(OPTIMIZER)
+        if track and track.last_step is not None:
+            return track.last_step + (track.interval or 1)
+        return None if bar_step is None else bar_step + 1
 
     def learn(self, fact: Fact) -> None:
         match fact:
@@ -86,6 +98,7 @@ class Part(Struct):
             case Params():
                 self._learn_params(fact)
             case Ended():
+                self.ended_at = find_time(fact.evidence) or (self.ended_at if self.ending else None)
                 self.ending = first_cause(self.ending, fact, self._fell_short())
                 self.cut_off, self.steps_since_ending = self.cut_off or cut_off(fact), 0
             case Clock():

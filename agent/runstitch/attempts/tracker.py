@@ -11,6 +11,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from runstitch.attempts.checkpoints import split_checkpoint
 from runstitch.attempts.endings import MAY_REQUEUE, ends_next_attempt
 from runstitch.attempts.filing import Filed, History, KeySet, Note, Packed, file_record, key_set, pack
 from runstitch.attempts.part import Fact, Part
@@ -28,6 +29,7 @@ from runstitch.formats.events import (
     Restarted,
     Resumed,
     Saved,
+    Warned,
 )
 
 MAX_HELD_EVENTS = 2000
@@ -85,6 +87,8 @@ class _Pass:
                     self._on_record(event)
                 case Problem():
                     self._on_problem(event)
+                case Warned():
+                    self.part.warnings.add(event, self.part.step_under_way(event.bar_step))
                 case Declared():
                     self._on_declared(event)
                 case Restarted():
@@ -95,6 +99,7 @@ class _Pass:
                     self._on_fact(event)
             if len(self.tracker.held) > MAX_HELD_EVENTS:
                 self._release()
+        self._file_warnings(is_over=False)
 
     def close(self) -> None:
         if self.part.ending:
@@ -105,6 +110,12 @@ class _Pass:
         if self._announced_restart() or self.part.total_steps:
             self.tracker.held = [event for event in self.tracker.held if isinstance(event, Record)]
         self._release()
+        self._file_warnings(is_over=True)
+
+    def _file_warnings(self, is_over: bool) -> None:
+        part = self.part
+        rows = part.warnings.take_rows(part.step_under_way(None), is_over)
+        self.filed.entries += [("log_events", part.ordinal, row) for row in rows]
 
     def _on_problem(self, problem: Problem) -> None:
         self.tracker.problems += 1
@@ -267,6 +278,7 @@ class _Pass:
 
     def _start_part(self) -> None:
         """Begin the next attempt with what is held."""
+        self._file_warnings(is_over=True)
         self._add_part()
         self.tracker.echoes.clear()
         held, self.tracker.held = self.tracker.held, []
@@ -303,6 +315,10 @@ class _Pass:
         self.part.learn(fact)
         if isinstance(fact, Params):
             self.filed.params.append((self.part.ordinal, fact.values))
+        elif isinstance(fact, Saved) and fact.path:
+            step = split_checkpoint(fact.path)[1] if fact.step is None else fact.step
+            if step is not None:
+                self.filed.entries.append(("saves", self.part.ordinal, {"step": step, "path": fact.path}))
 
 
 def _is_ongoing(fact: Fact) -> bool:

@@ -4,26 +4,18 @@ Readers say what they see. Which attempt it belongs to is decided in `runstitch.
 """
 
 from collections.abc import Sequence
-from typing import Literal
 
 from msgspec import Struct
+
+from runstitch.config.signatures import Cause, Rank
+from runstitch.config.signatures import EndingKind as EndingKind
 
 OPTIMIZER = ""
 """The counter that checkpoints and resumes refer to. Any other counter is named for its axis."""
 ACROSS_EPOCHS = "counted across epochs"
 """The source of a step that was added up from a count that starts again with each epoch."""
-
-EndingKind = Literal[
-    "completed",
-    "time_limit",
-    "preempted",
-    "requeued",
-    "cancelled",
-    "node_failure",
-    "oom",
-    "nccl",
-    "traceback",
-]
+RECORD_NUMBER = "record number"
+"""The source of a step that only counts the records, as the log gives none."""
 
 
 class Record(Struct, tag=True):
@@ -43,6 +35,8 @@ class Record(Struct, tag=True):
     step_source: str = "logged"
     clue: bytes | None = None
     """Set when the log gives no step. `step` is then a stand-in until `trainer_steps.resolve` is run."""
+    estimated_time: float | None = None
+    """A guess where `time` is not known: from neighbouring lines, step times or arrival."""
 
 
 class Resumed(Struct, tag=True):
@@ -95,6 +89,19 @@ class Ended(Struct, tag=True):
 
     kind: EndingKind
     evidence: str
+    cause: Cause | None = None
+    node: str | None = None
+    rank: Rank = "error"
+
+
+class Warned(Struct, tag=True):
+    """A warning or error line. It is not masked yet, since only one line of each kind is kept."""
+
+    text: str
+    start: int = 0
+    """Where the message begins."""
+    bar_step: int | None = None
+    """Where the training bar stands."""
 
 
 class Clock(Struct, tag=True):
@@ -133,6 +140,7 @@ Event = (
     | Progress
     | Params
     | Ended
+    | Warned
     | Clock
     | Declared
     | Problem
