@@ -1,4 +1,4 @@
 -- The kept rows, shuffled by their content so that the order of the input files does not matter.
-select position
+select position, task
 from selected
 order by md5($seed || '/' || fingerprint);

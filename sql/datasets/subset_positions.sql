@@ -1,4 +1,5 @@
 -- A seeded sample of each named split, as large as its quota, shuffled together.
+-- With no seed the hashes are null, which leaves the first rows in the order of the input.
 with quotas as (
     select unnest($splits) as split, unnest($quotas) as quota
 ),

@@ -219,3 +219,64 @@ def test_a_bad_row_is_named_by_its_line(tmp_path, build, line):
     (tmp_path / "rows.jsonl").write_text(f"{json.dumps({'messages': chat()})}\n\n{line}\n")
     with pytest.raises(UserError, match=r"rows\.jsonl, line 3"):
         build()
+
+
+def test_a_subset_can_take_the_first_rows(tmp_path, build):
+    splits = 'splits.odd.where = "n % 2 = 1"\nsplits.even = {}\n'
+    build(
+        splits + 'subsets.head = { take = { odd = 2 }, rows = 5, rest = "even", pick = "first" }',
+        numbered(40),
+    )
+    assert [row["n"] for row in read_parquet(tmp_path / "staged/data/head.parquet")] == [0, 1, 2, 3, 4]
+
+
+def test_json_lines_hold_the_rows_that_parquet_holds(tmp_path, build, load):
+    late = {"messages": tool_chat(), "n": 7.5, "meta": {"tags": [["é"]], "ok": True}, "tools": [ADD]}
+    splits = 'splits.train.where = "n < 5"\nsplits.test = {}\n'
+    build(splits, [*numbered(3), late])
+    as_parquet = {name: list(rows) for name, rows in load().items()}
+    build(f'format = "jsonl"\n{splits}')
+
+    assert sorted(contents(tmp_path / "staged/data")) == ["test.jsonl", "train.jsonl"]
+    assert {name: list(rows) for name, rows in load().items()} == as_parquet
+    assert json.loads((tmp_path / "staged/data/train.jsonl").read_text().split("\n")[0])["messages"] == chat(
+        "q0"
+    )
+
+
+def test_the_card_takes_any_metadata(tmp_path, build):
+    from huggingface_hub import DatasetCard
+
+    given = {
+        "language": ["en", "no"],
+        "task_categories": ["question-answering"],
+        "license": ["mit", "cc-by-4.0"],
+        "extra_gated_prompt": "Read this:\n---\nfirst",
+        "licence": "mit",
+    }
+    keys = "".join(f"{key} = {json.dumps(value)}\n" for key, value in given.items())
+    built = build(f"[card]\n{keys}made = 2026-01-02\nextra_gated_fields.Lab = 'text'", numbered(1))
+
+    found = DatasetCard.load(tmp_path / "staged/README.md").data.to_dict()
+    assert found.items() >= (given | {"made": "2026-01-02", "extra_gated_fields": {"Lab": "text"}}).items()
+    assert built.warnings == [
+        "`card.licence` goes into the card's metadata as it is; did you mean `license`?"
+    ]
+
+
+def test_code_can_be_left_out_by_name_or_path(tmp_path, build):
+    kept = ["gen.py", "src/data", "src/notes/a.md"]
+    for name in (
+        *kept,
+        "data/big.jsonl",
+        "uv.lock",
+        "src/uv.lock",
+        "src/a.ckpt",
+        "notes/a.md",
+        "src/old/b.py",
+    ):
+        write_lines(tmp_path / "project" / name, name)
+    patterns = ["data/", "uv.lock", "*.ckpt", "/notes", "src/old/**", "absent"]
+    built = build(f'code = "project"\nexclude = {json.dumps(patterns)}', numbered(1))
+    assert sorted(contents(tmp_path / "staged/code")) == kept
+    assert built.warnings == ["Nothing in `code` matches `absent` of `exclude`."]

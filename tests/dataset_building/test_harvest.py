@@ -67,7 +67,8 @@ def test_the_command_writes_openai_messages_and_reports_the_funnel(tmp_path):
     ]
     assert json.loads(row.pop("tools")) == [{"type": "function", "function": ADD}]
     assert row == {"source": "rl_v1", "n_tokens": None, "task": "t", "step": 7, "reward": 1}
-    assert "lines 2 read 2 solved 1 unique tasks 1 rows 1 from rl_v1 1" in " ".join(done.stdout.split())
+    report = "lines 2 read 2 solved 1 unique tasks 1 rows 1 from rl_v1 1 stop reason agent_completed 1"
+    assert report in " ".join(done.stdout.split())
     assert "n_tokens is null" in done.stdout
     assert "line 4: half-written" in done.stderr
 
@@ -121,6 +122,50 @@ def test_the_shortest_distinct_solves_are_kept_across_runs(tmp_path, harvest):
     assert [text[-1] for text in texts(rows)] == ["5", "x", "xxx"]
     assert (funnel.dropped[Drop.DUPLICATE], funnel.dropped[Drop.OVER_QUOTA]) == (2, 2)
     assert funnel.rows_by_source == {"a": 1, "v1": 1, "v2": 1}
+
+
+def of_task(answer, kind="Fix", **data):
+    return trace(messages=chat("q", answer)) | {"task": {"type": kind, "key": answer, "data": data}}
+
+
+def test_a_task_is_its_type_and_name_whatever_its_place_in_the_dataset(harvest):
+    rows, _ = harvest(
+        *(of_task(f"a{idx}", name="git", instance_id=idx, idx=idx) for idx in range(5)),
+        *(of_task(f"b{idx}", instance_id="django-7", idx=idx) for idx in range(5)),
+        of_task("c", "Review", name="git"),
+        of_task("d", idx=0),
+    )
+    assert tasks(rows) == ["Fix/d", *["Fix/django-7"] * 2, *["Fix/git"] * 2, "Review/git"]
+
+
+def test_the_task_option_overrules_where_it_gives_a_value(harvest):
+    records = [of_task(answer, name=answer, repo="numpy") for answer in ("a", "bb", "ccc")]
+    rows, funnel = harvest(*records, of_task("d", name="loose"), task="task_data ->> 'repo'")
+    assert (tasks(rows), funnel.tasks) == (["Fix/loose", "numpy", "numpy"], 2)
+
+
+def test_the_filter_sees_why_a_rollout_stopped_and_how_long_it_is(harvest):
+    closed = trace("closed", tool_chat("x"), stop_condition="user_closed")
+    _, funnel = harvest(closed, trace("short"), trace("long", tool_chat()))
+    assert funnel.rows_by_stop_reason == {"agent_completed": 2, "user_closed": 1}
+    assert tasks(harvest(where="stop_reason <> 'user_closed' and n_messages = 5")[0]) == ["long"]
+
+
+def test_reasoning_and_columns_can_be_left_out(harvest):
+    question, answer = chat()
+    thoughts = [{"reasoning_content": "hm"}, {"content": "<think>so</think>\n5"}, {"content": "so</think>5"}]
+    records = (trace(messages=[question, answer | thought]) for thought in thoughts)
+    (row,), _ = harvest(*records, drop_reasoning=True, columns=("stop_reason", "messages"))
+    assert (list(row), without_nulls(row["messages"])) == (["stop_reason", "messages"], chat())
+    assert "reasoning_content" not in row["messages"][1]
+
+
+@pytest.mark.parametrize(("columns", "message"), [("messages, tool", "no column `tool`"), ("tools", "lacks")])
+def test_columns_are_checked(tmp_path, columns, message):
+    assert (
+        message
+        in runstitch("harvest", ".", "--dataset", "x", "--columns", columns, cwd=tmp_path, status=2).stderr
+    )
 
 
 def test_the_order_depends_on_the_seed_alone(harvest):
@@ -262,6 +307,7 @@ def test_nemo_rows_get_chat_roles_and_the_name_of_their_experiment(tmp_path, har
     [
         ({"where": "steps > 1"}, "--where filter failed"),
         ({"where": "task::int > 1"}, "--where filter failed"),
+        ({"task": "name"}, "--task expression failed"),
         ({"tools": "missing.json"}, "Cannot read tools"),
         ({"paths": ["nowhere/*"]}, "Nothing matches"),
         ({"tokenizer": "./nowhere"}, "no folder"),

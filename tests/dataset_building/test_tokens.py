@@ -1,7 +1,9 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -25,11 +27,15 @@ WITH_TOOLS = """{{ bos_token }}
         {% for name, value in call.function.arguments.items() %}{{ name }} = {{ value }} {% endfor %}
     {% endfor %}
 {% endfor %}"""
+THINKING = """{% for message in messages %}
+    {% if 'thinking' in message %}analysis: {{ message.thinking }} {% endif %}{{ message.content }}
+{% endfor %}"""
 REFERENCE = """
 import json, sys
-from transformers import AutoTokenizer
+from transformers import PreTrainedTokenizerFast  # In 5, AutoTokenizer ignores parts of tokenizer.json.
 for folder, messages, tools in json.load(sys.stdin):
-    print(len(AutoTokenizer.from_pretrained(folder).apply_chat_template(messages, tools=tools)))
+    tokenizer = PreTrainedTokenizerFast.from_pretrained(folder)
+    print(len(tokenizer.apply_chat_template(messages, tools=tools, return_dict=True)["input_ids"]))
 """
 
 
@@ -67,6 +73,45 @@ def test_shortest_means_fewest_tokens(tmp_path):
     records = [trace(messages=chat("q", answer)) for answer in ("a b c", "one-very-long-word")]
     (row,), _ = harvest(tmp_path, word_counter(tmp_path / "tok", PLAIN), *records, per_task=1)
     assert row["messages"][1]["content"] == "one-very-long-word"
+
+
+@pytest.mark.parametrize("key", ["reasoning_content", "thinking", "reasoning"])
+@pytest.mark.parametrize(("drop_reasoning", "expected"), [(False, 303), (True, 2)])
+def test_reasoning_is_counted_under_the_name_that_the_template_reads(tmp_path, key, drop_reasoning, expected):
+    record = trace(messages=[chat()[0], chat()[1] | {key: "hm " * 300}])
+    (row,), _ = harvest(
+        tmp_path, word_counter(tmp_path / "tok", THINKING), record, drop_reasoning=drop_reasoning
+    )
+    assert row["n_tokens"] == expected
+
+
+def test_the_example_keeps_the_solves_with_the_fewest_messages(tmp_path):
+    def solve(name, messages, last="5", opening=None, **fields):
+        turns = (opening or tool_chat()) + [{"role": "assistant", "content": "and"}] * (messages - 6)
+        task = {"type": "Fix", "data": {"name": name, "idx": messages}}
+        return trace(messages=[*turns, {"role": "assistant", "content": last}], **fields) | {"task": task}
+
+    write_lines(
+        tmp_path / "runs/v1/traces.jsonl",
+        *(solve("a", 8), solve("a", 7, "long " * 900), solve("a", 6, "long " * 999)),
+        *(solve("longest", 200), solve("too many messages", 201), trace("too few", tool_chat())),
+        *(solve("fits", 6, "w " * 14_992), solve("too many tokens", 6, "w " * 14_993)),
+        solve("closed", 6, stop_condition="user_closed"),
+        solve("unsolved", 6, reward=0.0),
+        solve("no system", 7, opening=tool_chat()[1:]),
+        solve("no tool", 6, opening=[tool_chat()[0], *chat(), *chat()]),
+    )
+    example = Path(__file__).parents[2] / "deploy/examples/shortest_solves.sh"
+    subprocess.run(
+        ["sh", example, "runs", "--dataset", "rft", "--tokenizer", word_counter(tmp_path / "tok", PLAIN)],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"},
+        check=True,
+    )
+    rows = read_parquet(tmp_path / "rft/train.parquet")
+    assert list(rows[0]) == ["messages", "tools", "source", "n_tokens"]
+    kept = sorted((len(row["messages"]), row["n_tokens"]) for row in rows)
+    assert kept == [(6, 1006), (6, 14_999), (7, 908), (200, 202)]
 
 
 def test_template_errors_are_drops(tmp_path):
@@ -122,29 +167,36 @@ def test_only_counting_needs_the_extra(tmp_path):
 
 @pytest.fixture
 def smollm():
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download
 
     try:
-        return snapshot_download(MODEL, allow_patterns=["tokenizer*.json", "special_tokens_map.json"])
+        hf_hub_download(MODEL, "tokenizer_config.json")
+        return Path(hf_hub_download(MODEL, "tokenizer.json")).parent
     except Exception as error:  # noqa: BLE001
         pytest.skip(f"{MODEL} cannot be downloaded: {error}")
 
 
-@pytest.fixture
-def transformers_4():
-    """A command that runs Python with transformers 4, which cannot share an environment with ours."""
+def python_with(transformers):
+    """A command that runs Python with transformers, which cannot share an environment with ours."""
     command = ["uv", "run", "--quiet", "--no-project", "--isolated", "--python", sys.executable]
-    command += ["--with", "transformers<5", "--with", "jinja2", "python", "-c"]
+    command += ["--with", transformers, "--with", "jinja2", "python", "-c"]
     if not shutil.which("uv") or subprocess.run([*command, ""], capture_output=True).returncode:
-        pytest.skip("uv is missing or cannot install transformers 4")
+        pytest.skip(f"uv is missing or cannot install {transformers}")
     return command
 
 
-def test_counts_equal_those_of_transformers_4(tmp_path, smollm, transformers_4):
+@pytest.mark.parametrize(
+    ("transformers", "template"),
+    [("transformers<5", WITH_TOOLS), ("transformers>=5.27", WITH_TOOLS + THINKING)],
+    ids=["4", "5"],
+)
+def test_counts_equal_those_of_transformers(tmp_path, smollm, transformers, template):
+    python = python_with(transformers)
     with_tools = shutil.copytree(smollm, tmp_path / "with_tools")
-    (with_tools / "chat_template.jinja").write_text(WITH_TOOLS)
+    (with_tools / "chat_template.jinja").write_text(template)
+    question, answer = chat("12345 + 678.90 =  \n\n  13023.9?", "naïve 答案 🙂 <|im_end|>")
     records = [
-        trace("digits", chat("12345 + 678.90 =  \n\n  13023.9?", "naïve 答案 🙂 <|im_end|>")),
+        trace("digits", [question, answer | {"reasoning_content": "Carry the one. " * 9}]),
         trace("tools", tool_chat(), tools=[ADD]),
     ]
     cases, ours = [], []
@@ -154,6 +206,6 @@ def test_counts_equal_those_of_transformers_4(tmp_path, smollm, transformers_4):
                 call["function"]["arguments"] = json.loads(call["function"]["arguments"])
             cases.append([str(folder), without_nulls(row["messages"]), json.loads(row["tools"] or "null")])
             ours.append(row["n_tokens"])
-    theirs = subprocess.check_output([*transformers_4, REFERENCE], input=json.dumps(cases), text=True)
+    theirs = subprocess.check_output([*python, REFERENCE], input=json.dumps(cases), text=True)
     assert len(ours) == 4
     assert ours == [int(count) for count in theirs.split()]

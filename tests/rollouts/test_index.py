@@ -144,7 +144,7 @@ def test_trl_rewards_add_up_without_advantages_or_counts(tmp_path):
         "prompt": "q",
         "completion": "a",
         "right": 0.5,
-        "tidy": 0.25,
+        "tidy_reward": 0.25,
         "calls": 9,
         "advantage": 2.5,
     }

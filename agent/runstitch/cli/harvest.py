@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from runstitch.cli.options import Invocation, with_invocation
-from runstitch.config.harvesting import DEFAULT_MAX_TOKENS, DEFAULT_PER_TASK, HarvestSettings
+from runstitch.config.harvesting import DEFAULT_COLUMNS, DEFAULT_MAX_TOKENS, DEFAULT_PER_TASK, HarvestSettings
 from runstitch.errors import UserError
 
 if TYPE_CHECKING:
@@ -20,6 +20,14 @@ COUNT: dict[str, Any] = {"type": click.IntRange(min=1), "metavar": "N", "show_de
 @click.option("--tokenizer", metavar="NAME_OR_FOLDER", help="Count tokens with its chat template.")
 @click.option("--max-tokens", default=DEFAULT_MAX_TOKENS, **COUNT, help="Drop longer rows, if counted.")
 @click.option("--per-task", default=DEFAULT_PER_TASK, **COUNT, help="Keep this many shortest solves.")
+@click.option(
+    "--rank-by",
+    type=click.Choice(["tokens", "messages"]),
+    default="tokens",
+    show_default=True,
+    help="What makes a solve short.",
+)
+@click.option("--task", metavar="SQL", help="What tells tasks apart, such as \"task_data ->> 'repo'\".")
 @click.option("--reward", metavar="NAME", help="The reward that decides.  [default: solved, else the total]")
 @click.option("--threshold", default=1.0, show_default=True, help="The least reward that counts as solved.")
 @click.option("--include-eval", is_flag=True, help="Take eval rollouts too.")
@@ -29,6 +37,15 @@ COUNT: dict[str, Any] = {"type": click.IntRange(min=1), "metavar": "N", "show_de
 @click.option("--require-tool-call", is_flag=True, help="Drop rows without a tool call.")
 @click.option("--tools", metavar="FILE", help="A JSON list of tools, for rollouts that carry none.")
 @click.option("--where", metavar="SQL", help="Keep rows for which this holds, such as 'step >= 100'.")
+@click.option("--drop-reasoning", is_flag=True, help="Leave out the assistant's reasoning.")
+@click.option(
+    "--columns",
+    metavar="A,B,...",
+    default=", ".join(DEFAULT_COLUMNS),
+    show_default=True,
+    callback=lambda _context, _option, names: tuple(names.replace(",", " ").split()),
+    help="The columns to write.",
+)
 @click.option("--seed", default=0, show_default=True, help="For the shuffle.")
 @with_invocation
 def harvest(invocation: Invocation, /, **options: Any) -> None:
@@ -45,7 +62,7 @@ def harvest(invocation: Invocation, /, **options: Any) -> None:
     try:
         settings = HarvestSettings(**options)
     except ValueError as error:
-        raise UserError(f"{error}; widen the range.") from error
+        raise UserError(f"{error}.") from error
     try:
         _report(run_harvest(settings))
     except EmptyHarvestError as error:

@@ -1,6 +1,6 @@
 """Settings for turning rollouts into a dataset."""
 
-from typing import Annotated
+from typing import Annotated, Literal, get_args
 
 from msgspec import Meta, Struct
 
@@ -8,6 +8,11 @@ Count = Annotated[int, Meta(ge=1)]
 
 DEFAULT_MAX_TOKENS = 15_000
 DEFAULT_PER_TASK = 2
+
+Column = Literal[
+    "messages", "tools", "source", "n_tokens", "task", "step", "reward", "stop_reason", "n_messages"
+]
+DEFAULT_COLUMNS: tuple[Column, ...] = ("messages", "tools", "source", "n_tokens", "task", "step", "reward")
 
 
 class HarvestSettings(Struct, forbid_unknown_fields=True, frozen=True):
@@ -29,7 +34,15 @@ class HarvestSettings(Struct, forbid_unknown_fields=True, frozen=True):
     tools: str | None = None
     where: str | None = None
     seed: int = 0
+    task: str | None = None
+    rank_by: Literal["tokens", "messages"] = "tokens"
+    drop_reasoning: bool = False
+    columns: tuple[Column, ...] = DEFAULT_COLUMNS
 
     def __post_init__(self) -> None:
         if self.max_messages is not None and self.max_messages < self.min_messages:
-            raise ValueError("`max_messages` is less than `min_messages`")
+            raise ValueError("`max_messages` is less than `min_messages`; widen the range")
+        if unknown := [name for name in self.columns if name not in get_args(Column)]:
+            raise ValueError(f"there is no column `{unknown[0]}`; choose from {', '.join(get_args(Column))}")
+        if "messages" not in self.columns:
+            raise ValueError("`columns` lacks `messages`, which a dataset needs; add it")

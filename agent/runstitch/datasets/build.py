@@ -54,7 +54,7 @@ def build_dataset(recipe: Recipe) -> Build:
             hashes = _write_splits(workspace, recipe, columns, draft, build) | _copy(attachments, draft)
             listing = "".join(f"{hashes[name]}  {name}\n" for name in sorted(hashes))
             build.sha256 = hashlib.sha256(listing.encode()).hexdigest()
-            card = render_card(recipe, build.counts, columns, attachments, build.sha256)
+            card = render_card(recipe, build.counts, columns, attachments, build.sha256, build.warnings)
             (draft / "README.md").write_text(card, encoding="utf-8")
     return build
 
@@ -96,11 +96,11 @@ def _write_splits(
 ) -> dict[str, str]:
     """Returns hashes of the rows, not of the files, whose bytes change with the version of DuckDB."""
     (draft / "data").mkdir()
+    write = workspace.write_parquet if recipe.format == "parquet" else workspace.write_json_lines
     hashes = {}
     for name in (*recipe.splits, *recipe.subsets):
-        tally, file = _Tally(), f"data/{name}.parquet"
-        rows = workspace.rows_at(positions_of(workspace, recipe, name))
-        workspace.write_parquet(tally.over(rows), columns, draft / file)
+        tally, file = _Tally(), f"data/{name}.{recipe.format}"
+        write(tally.over(map(workspace.row_at, positions_of(workspace, recipe, name))), columns, draft / file)
         build.counts[name], hashes[file] = tally.rows, tally.hash.hexdigest()
     return hashes
 

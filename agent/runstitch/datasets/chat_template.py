@@ -38,7 +38,7 @@ class ChatTemplate:
         template = self._templates["tool_use" if tools and "tool_use" in self._templates else "default"]
         try:
             return template.render(
-                messages=[_with_parsed_arguments(message) for message in messages],
+                messages=[_with_parsed_arguments(_with_thinking(message)) for message in messages],
                 tools=tools or None,
                 documents=None,
                 add_generation_prompt=False,
@@ -51,6 +51,11 @@ def special_tokens_in(settings: Json) -> dict[str, str]:
     """`bos_token` and its kin, which are stored as text or as a table with `content`."""
     tokens = {key: as_table(value).get("content", value) for key, value in settings.items()}
     return {key: token for key, token in tokens.items() if key.endswith("_token") and isinstance(token, str)}
+
+
+def _with_thinking(message: Json) -> Json:
+    """gpt-oss's template reads the reasoning under this name, and transformers 5 supplies it."""
+    return message | {"thinking": message["reasoning_content"]} if "reasoning_content" in message else message
 
 
 def _with_parsed_arguments(message: Json) -> Json:

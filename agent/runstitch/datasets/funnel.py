@@ -53,6 +53,7 @@ class Funnel:
     kept: int = 0
     tasks: int = 0
     rows_by_source: dict[str, int] = field(default_factory=dict)
+    rows_by_stop_reason: dict[str, int] = field(default_factory=dict)
     tokens: TokenStatistics | None = None
     has_tokenizer: bool = False
     formats_without_roles: set[str] = field(default_factory=set)
@@ -74,6 +75,7 @@ class Funnel:
         counts += [(f"  dropped: {drop.reason}", self.dropped[drop]) for drop in Drop if self.dropped[drop]]
         counts += [("unique tasks", self.tasks), ("rows", self.kept)]
         counts += [(f"  from {source}", rows) for source, rows in self.rows_by_source.items()]
+        counts += [(f"  stop reason {reason}", rows) for reason, rows in self.rows_by_stop_reason.items()]
         width = max(len(label) for label, _ in counts)
         lines = [f"{label:<{width}} {count:>9}" for label, count in counts]
         if self.tokens:

@@ -19,9 +19,10 @@ from runstitch.rollouts.model import HalfWritten, Rollout, digest
 from runstitch.rollouts.reading import read_rollouts
 
 # Tools and arguments are JSON text: as structs, the keys of different tools would merge.
+_REASONING = "reasoning_content VARCHAR,"
 COLUMNS = {
     "messages": (
-        "STRUCT(role VARCHAR, content VARCHAR, reasoning_content VARCHAR, tool_calls"
+        f"STRUCT(role VARCHAR, content VARCHAR, {_REASONING} tool_calls"
         " STRUCT(id VARCHAR, type VARCHAR, function STRUCT(name VARCHAR, arguments VARCHAR))[],"
         " tool_call_id VARCHAR, name VARCHAR)[]"
     ),
@@ -31,8 +32,16 @@ COLUMNS = {
     "task": "VARCHAR",
     "step": "BIGINT",
     "reward": "DOUBLE",
+    "stop_reason": "VARCHAR",
+    "n_messages": "BIGINT",
 }
-_NOTES = {"fingerprint": "VARCHAR", "length": "BIGINT", "solve": "VARCHAR", "solve_length": "BIGINT"}
+_NOTES = {
+    "fingerprint": "VARCHAR",
+    "length": "BIGINT",
+    "solve": "VARCHAR",
+    "solve_length": "BIGINT[]",
+    "task_data": "JSON",
+}
 
 
 class EmptyHarvestError(UserError):
@@ -59,8 +68,8 @@ def run_harvest(settings: HarvestSettings) -> Funnel:
     counter = load_counter(settings.tokenizer) if settings.tokenizer else None
     screen = Screen(settings, counter, funnel)
     with open_workspace() as workspace:
-        _define_spooled(workspace, settings.where)  # A mistake in the filter shows now, not after an hour.
-        spooled = _spool(files, screen, workspace, funnel)
+        _define_spooled(workspace, settings)  # A mistake in the user's SQL shows now, not after an hour.
+        spooled = _spool(files, screen, workspace, settings, funnel)
         _select(workspace, settings, spooled, funnel)
         if counter and counter.ignores_tools:
             funnel.warnings.append(
@@ -71,7 +80,7 @@ def run_harvest(settings: HarvestSettings) -> Funnel:
             raise EmptyHarvestError(f"Nothing was written: {_why_empty(funnel, settings)}.", funnel)
         if funnel.formats_without_roles:
             funnel.warnings.append(f"Left out: {_lost_roles(funnel)}.")
-        _write(workspace, settings.seed, target)
+        _write(workspace, settings, target)
     return funnel
 
 
@@ -81,17 +90,26 @@ def _check_writable(folder: Path) -> None:
         raise UserError(f"{nearest} is not a folder that you can write to; choose another dataset folder.")
 
 
-def _spool(files: list[Path], screen: Screen, workspace: Workspace, funnel: Funnel) -> int:
+def _spool(
+    files: list[Path], screen: Screen, workspace: Workspace, settings: HarvestSettings, funnel: Funnel
+) -> int:
     rows = 0
     tqdm.monitor_interval = 0  # No thread.
     for path in tqdm(files, unit="file", disable=None, leave=False, delay=1):
         source = source_of(path)
         for rollout in _rollouts_in(path, funnel):
+            task_data = rollout.task_data if settings.task or settings.where else None
             for branches in screen.solves(rollout, path, source):
                 solve = digest([branch.fingerprint for branch in branches])
-                solve_length = sum(branch.length for branch in branches)
+                solve_length = [sum(branch.length for branch in branches)]
+                if settings.rank_by == "messages":
+                    solve_length.insert(0, sum(branch.row["n_messages"] for branch in branches))
                 for branch in branches:
-                    notes = {"fingerprint": branch.fingerprint, "length": branch.length}
+                    notes = {
+                        "fingerprint": branch.fingerprint,
+                        "length": branch.length,
+                        "task_data": task_data,
+                    }
                     workspace.add(branch.row, solve=solve, solve_length=solve_length, **notes)
                 rows += len(branches)
     return rows
@@ -114,17 +132,23 @@ def _rollouts_in(path: Path, funnel: Funnel) -> Iterator[Rollout]:
     funnel.files += funnel.read > read_before
 
 
-def _define_spooled(workspace: Workspace, where: str | None) -> None:
+def _define_spooled(workspace: Workspace, settings: HarvestSettings) -> None:
     rows = f"select * exclude (data), data.* from {workspace.scan(COLUMNS, _NOTES)}"
+    task = f"coalesce({enclosed(settings.task or 'null')}::varchar, task)"
+    passes = enclosed(settings.where or "true")
+    with users_sql("The --task expression"):
+        workspace.connection.execute(
+            f"create or replace view named as select * replace ({task} as task) from ({rows})"
+        )
     with users_sql("The --where filter"):
         workspace.connection.execute(
-            f"create or replace view spooled as select *, {enclosed(where or 'true')} as passes from ({rows})"
+            f"create or replace view spooled as select *, {passes} as passes from named"
         )
 
 
 def _select(workspace: Workspace, settings: HarvestSettings, spooled: int, funnel: Funnel) -> None:
-    _define_spooled(workspace, settings.where)
-    with users_sql("The --where filter"):
+    _define_spooled(workspace, settings)
+    with users_sql("The --task expression or the --where filter" if settings.task else "The --where filter"):
         workspace.run("harvest_candidates")
     workspace.run("harvest_selection", per_task=settings.per_task)
     passed, distinct, funnel.kept, funnel.tasks, *tokens = one_row(workspace.run("harvest_totals"))
@@ -133,14 +157,19 @@ def _select(workspace: Workspace, settings: HarvestSettings, spooled: int, funne
     funnel.dropped[Drop.OVER_QUOTA] = distinct - funnel.kept
     funnel.tokens = None if None in tokens else TokenStatistics(*tokens)
     funnel.rows_by_source = dict(workspace.run("harvest_sources").fetchall())
+    funnel.rows_by_stop_reason = dict(workspace.run("harvest_stop_reasons").fetchall())
 
 
-def _write(workspace: Workspace, seed: int, target: Path) -> None:
+def _write(workspace: Workspace, settings: HarvestSettings, target: Path) -> None:
+    columns: dict[str, str] = {name: COLUMNS[name] for name in settings.columns}
+    if settings.drop_reasoning:
+        columns["messages"] = columns["messages"].replace(_REASONING, "")
     target.parent.mkdir(parents=True, exist_ok=True)
     unfinished = target.absolute().with_name(f".{target.name}.{os.getpid()}.tmp")
     try:
-        rows = workspace.rows_at(workspace.run("harvest_order", seed=str(seed)))
-        workspace.write_parquet(rows, COLUMNS, unfinished)
+        order = workspace.run("harvest_order", seed=str(settings.seed)).fetchall()
+        rows = (workspace.row_at(position) | {"task": task} for position, task in order)
+        workspace.write_parquet(rows, columns, unfinished)
         with unfinished.open("rb") as file:
             os.fsync(file.fileno())
         unfinished.replace(target)

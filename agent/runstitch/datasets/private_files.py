@@ -3,7 +3,7 @@
 import fnmatch
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 _CREDENTIALS = (
@@ -32,13 +32,17 @@ def is_private(path: Path) -> bool:
     return name.endswith((".pyc", ".pyo", ".tmp"))
 
 
-def shareable_files(folder: Path, left_out: list[Path]) -> Iterator[Path]:
+def shareable_files(
+    folder: Path, left_out: list[Path], is_excluded: Callable[[Path], bool] = lambda _: False
+) -> Iterator[Path]:
     """The files below `folder`, in order. Links are left out too: they may lead anywhere."""
     for path in sorted(folder.iterdir()):
+        if is_excluded(path):
+            continue
         if path.is_symlink() or is_private(path) or not (path.is_dir() or path.is_file()):
             left_out.append(path)
         elif path.is_dir():
-            yield from shareable_files(path, left_out)
+            yield from shareable_files(path, left_out, is_excluded)
         else:
             yield path
 

@@ -3,9 +3,9 @@
 import math
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, ValidationError, convert, field
 from msgspec.structs import replace
 
 from runstitch.config.harvesting import Count
@@ -41,6 +41,7 @@ class Subset(Struct, forbid_unknown_fields=True, frozen=True):
     rows: Count | None = None
     rest: str | None = None
     """The split that fills the subset up to `rows`."""
+    pick: Literal["random", "first"] = "random"
 
     def __post_init__(self) -> None:
         if (self.rows is None) != (self.rest is None) or not (self.take or self.rest):
@@ -54,18 +55,22 @@ class Subset(Struct, forbid_unknown_fields=True, frozen=True):
         return self.take | {self.rest: self.take.get(self.rest, 0) + self.rows - sum(self.take.values())}
 
 
-class Card(Struct, forbid_unknown_fields=True, frozen=True):
-    """The `[card]` table."""
+class Card(Struct, frozen=True):
+    """The keys of `[card]` that the card's text uses. Any other is metadata for the Hub."""
 
     title: str | None = None
     description: str = ""
-    license: Text = "unknown"
+    license: Text | tuple[Text, ...] = "unknown"
     tags: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         # The Hub would refuse the card, but only at the upload.
-        if not re.fullmatch(r"[\w.+-]+", self.license):
+        if not all(re.fullmatch(r"[\w.+-]+", name) for name in self.licenses):
             raise ValueError("`license` must be a Hub identifier (such as apache-2.0, mit or other)")
+
+    @property
+    def licenses(self) -> tuple[str, ...]:
+        return (self.license,) if isinstance(self.license, str) else self.license
 
 
 class Recipe(Struct, forbid_unknown_fields=True, frozen=True):
@@ -78,13 +83,15 @@ class Recipe(Struct, forbid_unknown_fields=True, frozen=True):
     defaults: dict[str, Any] = {}
     files: tuple[Text, ...] = ()
     code: Text | None = None
-    card: Card = field(default_factory=Card)
+    exclude: tuple[Text, ...] = ()
+    format: Literal["parquet", "jsonl"] = "parquet"
+    card: dict[str, Any] = {}
 
 
 def load_recipe(path: Path) -> Recipe:
     """With its paths made absolute: they are relative to the recipe."""
     recipe = load_toml(path, Recipe)
-    if mistake := _bad_name(recipe) or _bad_plan(recipe):
+    if mistake := _bad_name(recipe) or _bad_plan(recipe) or _bad_card(recipe.card):
         raise UserError(f"{path}: {mistake}.")
     folder = path.absolute().parent
     return replace(
@@ -114,6 +121,16 @@ def _bad_name(recipe: Recipe) -> str | None:
         for source in subset.quotas():
             if source not in recipe.splits:
                 return f"subset `{name}` draws on `{source}`, which is not a split; correct the name"
+    return None
+
+
+def _bad_card(card: dict[str, Any]) -> str | None:
+    if "configs" in card:
+        return "`card.configs` is written from the splits; remove it"
+    try:
+        convert(card, Card)
+    except ValidationError as error:
+        return f"bad value in `card`: {str(error).replace('`$.', '`card.')}"
     return None
 
 

@@ -12,7 +12,7 @@ from runstitch.datasets.chat_template import TemplateError
 from runstitch.datasets.funnel import Drop, Funnel
 from runstitch.datasets.tokens import TokenCounter
 from runstitch.errors import UserError
-from runstitch.rollouts.chat import has_media, to_json, to_messages, to_tools
+from runstitch.rollouts.chat import has_media, to_json, to_messages, to_tools, without_reasoning
 from runstitch.rollouts.model import Conversation, Json, MalformedError, Rollout, Trace, as_table, digest
 from runstitch.rollouts.reading import malformed_if_misshapen
 
@@ -42,6 +42,8 @@ class Screen:
         if not rollout.has_roles:
             funnel.read_without_roles += 1
             funnel.formats_without_roles.add(rollout.format)
+        elif rollout.doubt and not settings.reward:
+            raise UserError(f"{path}: {rollout.doubt}; name the one that decides with --reward, as A or A+B.")
         if len(funnel.reward_names) < _REWARD_NAMES_KEPT:
             funnel.reward_names.update(name for trace in rollout.traces for name in trace.scores)
         solved = [trace for trace in rollout.traces if trace.is_solved(settings.reward, settings.threshold)]
@@ -53,7 +55,9 @@ class Screen:
             funnel.dropped.update(verdict for verdict in verdicts if isinstance(verdict, Drop))
             candidates = [verdict for verdict in verdicts if isinstance(verdict, Candidate)]
             for candidate in candidates:
-                candidate.row.update(source=source, task=rollout.task, step=rollout.step, reward=trace.total)
+                candidate.row.update(source=source, task=rollout.task, step=rollout.step)
+                reward = trace.score(settings.reward) if rollout.doubt else trace.total
+                candidate.row.update(reward=reward, stop_reason=trace.stop_reason)
             yield candidates
 
     def _judge_trace(self, rollout: Rollout, trace: Trace, path: Path) -> list[Candidate | Drop]:
@@ -72,6 +76,8 @@ class Screen:
 
     def _judge(self, conversation: Conversation) -> Candidate | Drop:
         messages = to_messages(conversation.messages)
+        if self._settings.drop_reasoning:
+            messages = [without_reasoning(message) for message in messages]
         tools = to_tools(conversation.tools) or self._default_tools
         if drop := self._flaw_in(conversation, messages):
             return drop
@@ -88,7 +94,7 @@ class Screen:
         texts = [_texts_of(message) for message in messages]
         length = n_tokens or sum(len(text) for message in texts for text in message)
         row = {"messages": messages, "tools": to_json(tools) if tools else None, "n_tokens": n_tokens}
-        return Candidate(row, digest([texts, tools]), length)
+        return Candidate(row | {"n_messages": len(messages)}, digest([texts, tools]), length)
 
     def _flaw_in(self, conversation: Conversation, messages: list[Json]) -> Drop | None:
         settings = self._settings

@@ -45,15 +45,18 @@ def assign_splits(workspace: Workspace, recipe: Recipe, columns: Columns, warnin
         )
 
 
-def positions_of(workspace: Workspace, recipe: Recipe, name: str) -> Connection:
-    """Select the rows of a split, in the order of the input, or those of a subset."""
+def positions_of(workspace: Workspace, recipe: Recipe, name: str) -> list[int]:
+    """The rows of a split, in the order of the input, or those of a subset."""
     if name in recipe.splits:
         query = "select position from assigned where split = ? order by position"
-        return workspace.connection.execute(query, [name])
-    quotas = recipe.subsets[name].quotas()
-    return workspace.run(
-        "subset_positions", splits=list(quotas), quotas=list(quotas.values()), seed=str(recipe.seed)
-    )
+        found = workspace.connection.execute(query, [name])
+    else:
+        subset = recipe.subsets[name]
+        quotas, seed = subset.quotas(), str(recipe.seed) if subset.pick == "random" else None
+        found = workspace.run(
+            "subset_positions", splits=list(quotas), quotas=list(quotas.values()), seed=seed
+        )
+    return [position for (position,) in found.fetchall()]
 
 
 def _assign_by_predicate(connection: Connection, recipe: Recipe, task: str | None) -> None:

@@ -1,5 +1,6 @@
 """Counts the tokens that a conversation will have in training."""
 
+import contextlib
 import json
 import os
 from pathlib import Path
@@ -11,9 +12,9 @@ from runstitch.datasets.workspace import first_line
 from runstitch.errors import UserError
 from runstitch.rollouts.model import Json
 
-_FILES = [
-    *("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json"),
-    *("chat_template.jinja", "chat_template.json", "additional_chat_templates/*.jinja"),
+_OPTIONAL_FILES = [
+    *("tokenizer_config.json", "special_tokens_map.json"),
+    *("chat_template.jinja", "chat_template.json", "additional_chat_templates/tool_use.jinja"),
 ]
 _PROBE_CHARACTERS = 500_000
 
@@ -83,10 +84,16 @@ def _locate(name: str) -> Path:
     require("huggingface_hub", "Downloading a tokenizer")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")
     os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
 
     try:
-        return Path(str(snapshot_download(name, allow_patterns=_FILES, max_workers=1)))
+        # File by file, as transformers asks: a cluster's mirror may not list a repository.
+        folder = Path(hf_hub_download(name, "tokenizer.json")).parent
+        for file in _OPTIONAL_FILES:
+            with contextlib.suppress(EntryNotFoundError):
+                hf_hub_download(name, file)
+        return folder
     except Exception as error:  # The client's errors differ between its versions and HTTP libraries.
         raise UserError(
             f"{name} is not a folder and could not be downloaded ({first_line(error)});"

@@ -45,17 +45,35 @@ class Workspace:
         statement = (files("runstitch") / "sql" / "datasets" / f"{name}.sql").read_text(encoding="utf-8")
         return self.connection.execute(statement, parameters)
 
-    def rows_at(self, positions: Connection) -> Iterator[Json]:
-        """The rows whose positions a query has just selected."""
-        while batch := positions.fetchmany(2048):
-            for (position,) in batch:
-                self._spool.seek(position)
-                yield msgspec.json.decode(self._spool.readline())["data"]
+    def row_at(self, position: int) -> Json:
+        self._spool.seek(position)
+        row: Json = msgspec.json.decode(self._spool.readline())["data"]
+        return row
 
     def write_parquet(self, rows: Iterable[Json], columns: Columns, target: Path) -> None:
+        with self._table_of(rows, columns) as table:
+            self._copy(table, target)
+
+    def write_json_lines(self, rows: Iterable[Json], columns: Columns, target: Path) -> None:
+        """With the values that Parquet would hold, but a message has only its own keys, as chat APIs ask."""
+        with self._table_of(rows, columns) as table, target.open("wb") as file:
+            typed = self.connection.execute(f"select to_json(typed_row) from {table} as typed_row")
+            while found := typed.fetchone():
+                row = msgspec.json.decode(found[0])
+                row["messages"] = [
+                    {key: value for key, value in message.items() if value is not None}
+                    for message in row["messages"]
+                ]
+                file.write(msgspec.json.encode(row) + b"\n")
+
+    @contextmanager
+    def _table_of(self, rows: Iterable[Json], columns: Columns) -> Iterator[str]:
         with tempfile.TemporaryFile() as ordered:
-            ordered.writelines(msgspec.json.encode(row) + b"\n" for row in rows)
-            self._copy(self._read_json(ordered, columns), target)
+            for row in rows:
+                line = msgspec.json.encode(row)
+                self._longest_row = max(self._longest_row, len(line))
+                ordered.write(line + b"\n")
+            yield self._read_json(ordered, columns)
 
     def _copy(self, table: str, target: Path) -> None:
         # DuckDB limits row groups by size only if it may reorder rows. With one thread it has no cause to.

@@ -1,16 +1,22 @@
 """Converts logged messages and tools to the OpenAI chat format."""
 
 import json
+import re
 from itertools import takewhile
 from typing import Any
 
 from runstitch.rollouts.model import Json, MalformedError, as_table, as_text
 
 _TEXT_PARTS = ("text", "input_text", "output_text")
+# Where the chat template wrote the opening tag, the model's own text has only the closing one.
+_INLINE_REASONING = re.compile(r"(?:\s*<think>|(?!.*<think>)).*?</think>\s*", re.DOTALL)
 
 
 def to_messages(logged: list[Any]) -> list[Json]:
     messages = [to_message(message) for message in logged]
+    for message, given in zip(messages, logged, strict=True):
+        if reasoning := _text_of(given.get("thinking") or given.get("reasoning")):
+            message.setdefault("reasoning_content", reasoning)
     _pair_replies(messages)
     return messages
 
@@ -28,6 +34,13 @@ def to_message(logged: Any) -> Json:
         if value := as_text(logged.get(key)):
             message[key] = value
     return message
+
+
+def without_reasoning(message: Json) -> Json:
+    bare = {key: value for key, value in message.items() if key != "reasoning_content"}
+    if message["role"] == "assistant" and (inline := _INLINE_REASONING.match(message["content"])):
+        bare["content"] = message["content"][inline.end() :]
+    return bare
 
 
 def has_media(logged: list[Any]) -> bool:

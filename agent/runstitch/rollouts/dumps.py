@@ -1,6 +1,5 @@
-"""The per-step dumps of verl, SkyRL, NeMo-RL and TRL."""
+"""The per-step dumps of verl, SkyRL and NeMo-RL."""
 
-import json
 import re
 from typing import Any
 
@@ -32,6 +31,7 @@ def read_verl(row: Json, place: Place) -> Rollout:
     return Rollout(
         format="verl",
         task=digest(row["input"]),
+        task_data={"answer": row.get("gts")},
         traces=[trace],
         step=as_step(row.get("step", int(stem) if stem.isdecimal() else place.step)),
         # Validation dumps differ from training dumps only in the folder that the user chose for them.
@@ -85,34 +85,3 @@ def _nemo_prompt(row: Json, texts: list[Any]) -> list[Any]:
     if isinstance(tokens, list) and isinstance(mask, list) and 1 in mask:
         return [texts[0], tokens[: mask.index(1)]]
     return texts[:1]
-
-
-def read_trl(row: Json, place: Place) -> Rollout:
-    prompt, completion = _trl_messages(row["prompt"]), _trl_messages(row["completion"])
-    scores = {name: score for name, score in numbers_in(row).items() if name not in ("step", "advantage")}
-    # TRL stores no total and no weights. Its rewards are floats, unlike the counts logged beside them.
-    rewards = [name for name in scores if isinstance(row[name], float)] or list(scores)
-    trace = Trace(
-        total=sum_of(scores[name] for name in rewards),
-        scores=scores,
-        conversations=lambda: [prompt_and_completion(prompt, completion)],
-    )
-    return Rollout(
-        format="TRL",
-        task=digest(prompt),
-        traces=[trace],
-        step=as_step(row.get("step", place.step)),
-        is_eval=place.is_eval,
-        has_roles=isinstance(prompt, list) and isinstance(completion, list),
-    )
-
-
-def _trl_messages(value: Any) -> Any:
-    """A list of messages if `value` is one, however much of it was stored as JSON text; else `value`."""
-    try:
-        items = json.loads(value) if isinstance(value, str) else value
-        messages = [json.loads(item) if isinstance(item, str) else item for item in items]
-    except (ValueError, TypeError, RecursionError):
-        return value
-    is_chat = messages and all(isinstance(message, dict) and "role" in message for message in messages)
-    return messages if is_chat else value

@@ -16,6 +16,7 @@ from runstitch.rollouts.model import (
     as_number,
     as_table,
     as_text,
+    error_text,
     sum_of,
 )
 
@@ -44,6 +45,7 @@ def read_trial(result: Json, place: Place) -> Rollout:
         total=scores["reward"] if "reward" in scores else sum_of(scores.values()),
         scores=scores,
         outcome="failed" if exception else "completed",
+        error=error_text(exception),
         stop_reason=as_text(as_table(exception).get("exception_type")) or "error"
         if exception
         else "completed",

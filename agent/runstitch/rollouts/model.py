@@ -34,14 +34,23 @@ class Trace(Struct, kw_only=True):
     total: float | None
     scores: Mapping[str, float | None] = {}
     """Named rewards, unweighted. None means that scoring did not run."""
+    weights: Mapping[str, float] = {}
     outcome: Outcome = "completed"
+    error: str | None = None
     stop_reason: str | None = None
     turns: int | None = None
     conversations: Callable[[], list[Conversation]] = list
     """One per branch, made on demand: most readers want only the reward."""
 
+    def score(self, reward: str | None = None) -> float | None:
+        """The reward of this name, or the sum of `a+b`; by default `solved`, else the total."""
+        if not reward:
+            return self.scores.get("solved", self.total)
+        names = [reward] if reward in self.scores else [name.strip() for name in reward.split("+")]
+        return sum_of(self.scores[name] for name in names) if self.scores.keys() >= set(names) else None
+
     def is_solved(self, reward: str | None = None, threshold: float = 1) -> bool:
-        score = self.scores.get(reward) if reward else self.scores.get("solved", self.total)
+        score = self.score(reward)
         return score is not None and score >= threshold - _ROUNDING
 
 
@@ -52,6 +61,10 @@ class Rollout(Struct, kw_only=True):
     task: str
     traces: list[Trace]
     """Those that train the policy: no judges, no simulated users."""
+    task_data: Json = {}
+    """What the record says about its task, such as its `answer`."""
+    doubt: str | None = None
+    """Why the total reward may be wrong."""
     group: str | None = None
     step: int | None = None
     is_eval: bool = False
@@ -98,6 +111,15 @@ def as_text(value: object) -> str | None:
 
 def as_table(value: object) -> Json:
     return value if isinstance(value, dict) else {}
+
+
+def error_text(logged: object) -> str | None:
+    """The words of an error, or of the last in a list, without its traceback."""
+    error = logged[-1] if isinstance(logged, list) and logged else logged
+    keys = ("type", "error", "exception_type", "message", "exception_message")
+    return (
+        as_text(error) or ": ".join(filter(None, (as_text(as_table(error).get(key)) for key in keys))) or None
+    )
 
 
 def numbers_in(record: Json) -> dict[str, float | None]:

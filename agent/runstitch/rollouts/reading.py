@@ -1,12 +1,14 @@
 """Reads any rollout file, telling the formats apart by their keys."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from runstitch.formats.events import Problem
-from runstitch.rollouts import dumps, harbor, verifiers
+from runstitch.rollouts import dumps, harbor, trl, verifiers
 from runstitch.rollouts.json_lines import MAX_LINE_BYTES, Line, decode, read_lines
 from runstitch.rollouts.layout import Place, place_of
 from runstitch.rollouts.model import HalfWritten, Json, MalformedError, Position, Rollout
@@ -119,12 +121,17 @@ def _read_parquet(place: Place) -> Iterator[Item]:
     if not has_footer(place.path):
         yield HalfWritten(1)
         return
-    for number, text in enumerate(read_parquet_rows(place.path), 1):
-        row = decode(text)
-        if not row.keys() >= {"prompt", "completion"}:
-            return
-        is_trl = "advantage" in row or "reward" not in row
-        yield _read_record(dumps.read_trl if is_trl else verifiers.read_legacy, row, place, number)
+    rest = map(decode, read_parquet_rows(place.path))
+    first: Json = next(rest, {})
+    if not first.keys() >= {"prompt", "completion"}:
+        return
+    rows: Iterable[Json] = chain([first], rest)
+    reader: Reader = verifiers.read_legacy
+    if "advantage" in first or "reward" not in first:
+        rows = list(rows)  # One batch of generations.
+        reader = partial(trl.read_row, columns=trl.sort_columns(rows, place.path))
+    for number, row in enumerate(rows, 1):
+        yield _read_record(reader, row, place, number)
 
 
 def _read_trial(place: Place) -> Iterator[Item]:

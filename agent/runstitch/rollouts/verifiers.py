@@ -19,6 +19,7 @@ from runstitch.rollouts.model import (
     as_table,
     as_text,
     digest,
+    error_text,
     numbers_in,
     sum_of,
 )
@@ -92,6 +93,7 @@ def read_episode(episode: Json, place: Place) -> Rollout:
     return Rollout(
         format="verifiers",
         task=_task_of(labels, first),
+        task_data=_task_data(labels, first),
         traces=[_read_trace(trace, episode) for trace in own],
         group=as_text(as_table(labels.get("group")).get("id") or labels.get("group_id")),
         step=as_step(work.get("step")) if place.step is None else place.step,
@@ -102,6 +104,11 @@ def read_episode(episode: Json, place: Place) -> Rollout:
 def _task_of(labels: Json, trace: Json) -> str:
     task, env = as_table(labels.get("task")), labels.get("env")
     env = as_table(env).get("name") or as_table(env).get("id") or as_text(env) or labels.get("env_name")
+    data = _task_data(labels, trace)
+    # A key or a hash covers `data.idx`, the task's place in one run's dataset, so a name goes first.
+    if name := as_text(data.get("name")) or as_text(data.get("instance_id")):
+        scope = as_text(task.get("type") or as_table(trace.get("task")).get("type")) or as_text(env)
+        return f"{scope}/{name}" if scope else name
     key = as_text(task.get("key")) or as_text(task.get("hash")) or as_text(labels.get("task"))
     if key is None:
         messages = [as_table(node).get("message") for node in trace.get("nodes") or []]
@@ -110,27 +117,34 @@ def _task_of(labels: Json, trace: Json) -> str:
     return f"{scope}/{key}" if scope else key
 
 
+def _task_data(labels: Json, trace: Json) -> Json:
+    return as_table(as_table(labels.get("task")).get("data") or as_table(trace.get("task")).get("data"))
+
+
 def _read_trace(trace: Json, episode: Json) -> Trace:
     nodes = trace.get("nodes") or []
     if not all(isinstance(node, dict) for node in nodes):
         raise MalformedError("`nodes` is not a list of nodes")
-    scores, weighted = {}, []
+    scores, weights = {}, {}
     for name, reward in as_table(trace.get("rewards")).items():
         reward = reward if isinstance(reward, dict) else {"score": reward}
-        scores[name] = score = as_number(reward.get("score"))
-        weight = as_number(reward.get("weight"))
-        weighted.append(score if score is None or weight is None else score * weight)
+        scores[name] = as_number(reward.get("score"))
+        if (weight := as_number(reward.get("weight"))) is not None:
+            weights[name] = weight
     calls = [call for call in map(as_table, trace.get("calls") or []) if not call.get("error")]
     finishes = [call.get("finish_reason") for call in calls] or [
         node["finish_reason"] for node in nodes if node.get("finish_reason")
     ]
     ran_out = finishes[-1:] == ["length"]
+    has_failed = not (_is_ok(trace) and _is_ok(episode))
     return Trace(
-        total=sum_of(weighted),
+        total=sum_of(score * weights.get(name, 1) for name, score in scores.items() if score is not None),
         scores=scores,
+        weights=weights,
+        error=error_text(trace.get("errors") or episode.get("errors")) if has_failed else None,
         outcome=_outcome(
             trace,
-            has_failed=not (_is_ok(trace) and _is_ok(episode)),
+            has_failed=has_failed,
             is_cut_short=ran_out or bool(episode.get("is_timeout")),
         ),
         stop_reason=as_text(trace.get("stop_condition")),
@@ -166,6 +180,7 @@ def read_legacy(row: Json, place: Place) -> Rollout:
         total=as_number(row.get("reward")),
         scores=numbers_in(as_table(row.get("metrics")) | row),
         outcome=_outcome(row, has_failed=bool(row.get("error")), is_cut_short=bool(row.get("is_truncated"))),
+        error=error_text(row.get("error")),
         stop_reason=as_text(row.get("stop_condition")),
         turns=_replies_in(conversation.messages[conversation.context :]),
         conversations=lambda: [conversation],
@@ -173,6 +188,7 @@ def read_legacy(row: Json, place: Place) -> Rollout:
     return Rollout(
         format="verifiers (legacy)",
         task=f"{example}/{digest(question)}" if example else digest([question, row.get("answer")]),
+        task_data=info | {key: row[key] for key in ("example_id", "task", "answer") if key in row},
         traces=[trace],
         step=as_step(row.get("step")) if place.step is None else place.step,
         is_eval=place.is_eval,
