@@ -6,6 +6,7 @@ from typing import Protocol
 from msgspec import Struct
 
 from runstitch.config.reading import CustomFormat
+from runstitch.config.signatures import Signature
 from runstitch.formats.events import Event
 
 
@@ -14,6 +15,7 @@ class ReadSettings(Struct, frozen=True):
 
     formats: Sequence[CustomFormat] = ()
     columns: Mapping[str, str] = {}
+    signatures: tuple[Signature, ...] = ()
 
 
 class Reader(Protocol):

@@ -86,7 +86,8 @@ class LogFiles:
             file.root = rollout_files.run_folder(path)
         else:
             self._identify(file, path.removesuffix(".gz"))
-        self._ledger.changed_parts.update(self._ledger.parts_by_file[file.file_id])
+        for part_id in self._ledger.parts_by_file[file.file_id]:
+            self._ledger.mark_changed(part_id)
         self._ledger.store.needs_full_stitch = True
         self._ledger.save_file(file)
 
