@@ -1,4 +1,5 @@
 -- One row per file ever looked into, or member of an archive (which has no `real_path`).
+-- `origin` is the other output folder that it was copied from. What `reread_at` brought to light is no news.
 -- Times in stored tables are epoch seconds.
 create table files (
     file_id integer,
@@ -14,6 +15,8 @@ create table files (
     is_finished boolean,
     read_with bigint,
     grew_at double,
+    reread_at double,
+    origin varchar,
     root varchar,
     job_name varchar,
     slurm_id varchar,
