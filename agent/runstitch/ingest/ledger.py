@@ -35,6 +35,8 @@ class FileRow(Struct, gc=False):
     is_finished: bool = False
     read_with: int = 0
     grew_at: float | None = None
+    reread_at: float | None = None
+    origin: str | None = None
     root: str | None = None
     job_name: str | None = None
     slurm_id: str | None = None
@@ -72,6 +74,8 @@ class Ledger:
         """The files of those parts."""
         self.has_changes = False
         """Whether there is anything to commit."""
+        self.is_pause_due = False
+        """Whether a long read should stop for a commit."""
         self._points = PointBatch()
         self._appended: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
         self._withdrawn_lots: list[int] = []
