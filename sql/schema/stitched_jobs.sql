@@ -27,5 +27,6 @@ create table stitched_jobs (
     trained_from double,
     trained_until double,
     last_activity double,
-    doubt varchar
+    doubt varchar,
+    run_kind varchar
 );

@@ -25,6 +25,7 @@ with jobs as (
 select
     job,
     run,
+    'training' as run_kind,
     root,
     slurm_id,
     attempt,

@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from runstitch.config.alerting import CustomAlert, SlurmSettings
+from runstitch.config.alerting import AlertingSettings, CustomAlert, SlurmSettings
 from runstitch.config.display import SiteSettings
 from runstitch.config.harvesting import HarvestSettings
 from runstitch.config.operations import AfterPublishSettings, NotifySettings
 from runstitch.config.reading import CustomFormat
+from runstitch.config.signatures import Signature
 
 DEFAULT_EXCLUDE = ("*__dryrun*",)
 
@@ -73,6 +74,8 @@ class Config(Struct, forbid_unknown_fields=True, frozen=True):
     site: SiteSettings = field(default_factory=SiteSettings)
     harvests: tuple[HarvestSettings, ...] = ()
     alerts: tuple[CustomAlert, ...] = ()
+    alerting: AlertingSettings = field(default_factory=AlertingSettings)
+    signatures: tuple[Signature, ...] = ()
     slurm: SlurmSettings = field(default_factory=SlurmSettings)
     notify: NotifySettings = field(default_factory=NotifySettings)
     after_publish: AfterPublishSettings = field(default_factory=AfterPublishSettings)

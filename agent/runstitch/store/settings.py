@@ -41,6 +41,9 @@ def write_settings(connection: Connection, config: Config) -> None:
             }
             for position, (name, run) in enumerate(config.runs.items())
         ],
+        "alert_settings": [
+            {"silent_kinds": config.alerting.silent_kinds, "grace": 60 * config.alerting.grace_minutes}
+        ],
         "metric_notes": [
             {"metric": key, "name": metric.name, "note": metric.note}
             for key, metric in config.metrics.items()
