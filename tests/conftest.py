@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -6,8 +7,11 @@ from hypothesis import settings
 from support.browser import chromium
 from support.workspace import Workspace
 
-settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
-settings.load_profile("repeatable")
+# CI must give one verdict for one commit. Elsewhere each run tries new examples.
+settings.register_profile(
+    "project", derandomize="CI" in os.environ, deadline=None, database=None, print_blob=True
+)
+settings.load_profile("project")
 
 
 @pytest.fixture(scope="session")

@@ -1,22 +1,58 @@
 -- The change set: one row per run that has changed, or is gone. Its points before `from_step` are as they were.
--- With no `from_step` it was rebuilt. `revision` and `history` are its new tokens for `run_revisions`.
+-- With no `from_step` it is rebuilt. Summaries hold good up to `since_step`; alerts look back to `context_step`.
+-- The other columns are its new row of `run_revisions`.
 create or replace temp table changed_runs as
 with changes as (
-    select run, null::bigint as from_step from restitched_runs
+    select run, (1::bigint << 62) as from_step, true as is_restitched from restitched_runs
     union all
-    select run, from_step
+    select run, from_step, false
     from (select run, lot from spans union select run, lot from job_lots join stitched_jobs using (job)
         union select run, lot from rollout_lots)
     join lots using (lot)
     join changed_parts on changed_parts.id = lots.part_id
 ),
 
-runs as (
-    select run, if(count(from_step) = count(*), min(from_step), null) as from_step, uuid()::varchar as revision
-    from changes
+-- Which steps of which parts a run is made of. Most news of a job, such as its ending, leaves this as it was.
+layouts as (
+    select run, hash(sum(distinct hash(span)), (select value from meta where key = 'derived_from')) as layout
+    from (
+        select spans.* exclude (lot), part_id from spans join lots using (lot) where run in (from restitched_runs)
+    ) as span
     group by run
+),
+
+compared as (
+    select
+        run,
+        least(changes.from_step, coalesce(tip.last_step, 0)) as first_changed,
+        greatest(tip.step_interval, 1) as step_interval,
+        if(is_restitched, layouts.layout, old.layout) as new_layout,
+        old.history,
+        old.settled_before as was_settled_before,
+        coalesce(is_known and new_layout = old.layout and first_changed >= old.settled_before, false)
+            as has_only_grown,
+        uuid()::varchar as revision
+    from (
+        select
+            run, min(from_step) as from_step, count(from_step) = count(*) as is_known,
+            bool_or(is_restitched) as is_restitched
+        from changes
+        group by run
+    ) as changes
+    left join (from stitched_jobs where is_tip) as tip using (run)
+    left join layouts using (run)
+    left join run_revisions as old using (run)
 )
 
-select runs.*, if(from_step is null, runs.revision, run_revisions.history) as history
-from runs
-left join run_revisions using (run);
+select
+    run,
+    if(has_only_grown, first_changed, null) as from_step,
+    if(has_only_grown, was_settled_before, null) as since_step,
+    if(has_only_grown and first_changed > 2000 * step_interval::hugeint,
+        least(first_changed - 2000 * step_interval, was_settled_before), null) as context_step,
+    revision,
+    if(has_only_grown, history, revision) as history,
+    -- The newest steps stay open, since an evaluation or a second file may still add to them.
+    greatest(since_step, (first_changed // step_interval - 32) // 256 * 256 * step_interval, 0) as settled_before,
+    new_layout as layout
+from compared;

@@ -2,7 +2,7 @@
 -- the other jobs of its chain say. With $unsettled_only, only parts that have found no steps of their own.
 with placed as (
     select parts.*, files.root, files.job_name, files.slurm_id, files.launch,
-        parts.part_id in (from changed_parts) as is_changed,
+        parts.part_id in (select id from changed_parts) as is_changed,
         row_number() over (partition by file_id order by generation desc, ordinal desc) as age
     from parts
     join files using (file_id)
@@ -13,7 +13,10 @@ stepless as (
         *,
         part_id in (select part_id from tracks where step_source in ('record number', 'other job')) as is_unsettled
     from placed
-    where is_stepless
+    -- With some of its records lost, the others would be counted wrongly.
+    where is_stepless and part_id not in (
+        select part_id from lots join segment_contents on id = lot join segments using (file) where fault is not null
+    )
 ),
 
 with_twins as (

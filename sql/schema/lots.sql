@@ -1,3 +1,3 @@
--- One row per lot that counts. Sealed rows are never rewritten: they carry a lot, and are withdrawn by removing
--- it from here. A provisional lot holds what a file's unfinished end says, until the file grows.
+-- One row per lot that counts. A stored row carries a lot, and is withdrawn by removing that from here, also if it
+-- is sealed. A provisional lot holds what a file's unfinished end says, until the file grows.
 create table lots (lot integer, part_id integer, is_provisional boolean);

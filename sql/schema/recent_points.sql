@@ -7,5 +7,6 @@ create table recent_points (
     metric varchar,
     value double,
     time double,
-    step_source varchar
+    step_source varchar,
+    is_time_estimated boolean
 );

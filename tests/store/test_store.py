@@ -26,8 +26,7 @@ def test_an_open_client_keeps_its_snapshot_and_holds_nothing_up(workspace, seali
     head = workspace.out / "runstitch.duckdb"
     with duckdb.connect(head, read_only=True) as client:
         workspace.append("a.log", steps(21, 40))
-        workspace.scan(refresh=True).store.drop_withdrawn_segments()
-        workspace.scan().restart().scan()
+        workspace.scan(refresh=True).scan().restart().scan()
 
         assert client.execute("select count(*) from curves").fetchall() == [(20,)]
         assert query(workspace.out, "select count(*) as n from curves") == [{"n": 40}]
@@ -65,8 +64,7 @@ def test_segments_that_a_refresh_replaced_go_after_a_while(workspace, sealing, m
     workspace.scan()
     [replaced] = workspace.out.glob("segments/points-*")
     monkeypatch.setattr(segments, "KEEP_DROPPED_SECONDS", -1)
-    workspace.scan(refresh=True).store.drop_withdrawn_segments()
-    workspace.scan().restart().scan()
+    workspace.scan(refresh=True).scan().restart().scan()
 
     assert not replaced.exists()
     assert workspace.column("select count(*) from points") == [20]

@@ -12,7 +12,8 @@ from runstitch.store.tables import as_text
 # An enum reaches Parquet with no string being hashed. DuckDB reads numpy's NaN as null.
 _ROWS = """
     select lot::integer as lot, track::integer as track, line, step, texts[metric] as metric,
-        coalesce(value, 'nan') as value, time, texts[step_source] as step_source
+        coalesce(value, 'nan') as value, time, texts[step_source] as step_source,
+        is_time_estimated = 1 as is_time_estimated
     from batch
 """.replace("texts", "(enum_range(null::batch_text)::batch_text[])")
 
@@ -33,8 +34,12 @@ class PointBatch:
         if (ids := self._ids_by_keys.get(record.keys)) is None:
             ids = self._ids_by_keys[record.keys] = array("i", map(self._text_id, record.keys)).tobytes()
         source = self._text_id(record.step_source)
-        self._records.extend((lot, row.track, record.line, record.step, source, len(record.keys)))
-        self._times.append(math.nan if record.time is None else record.time)
+        is_estimated = record.time is None and record.estimated_time is not None
+        time = record.estimated_time if is_estimated else record.time
+        self._records.extend(
+            (lot, row.track, record.line, record.step, source, is_estimated, len(record.keys))
+        )
+        self._times.append(math.nan if time is None else time)
         self._metrics += ids
         self._values += row.packed_values
 
@@ -43,8 +48,8 @@ class PointBatch:
         """The points, with the columns of `recent_points`."""
         import numpy as np
 
-        *per_record, counts = np.frombuffer(self._records, np.int64).reshape(-1, 6).T
-        names = ("lot", "track", "line", "step", "step_source", "time")
+        *per_record, counts = np.frombuffer(self._records, np.int64).reshape(-1, 7).T
+        names = ("lot", "track", "line", "step", "step_source", "is_time_estimated", "time")
         columns = {
             name: np.repeat(column, counts)
             for name, column in zip(names, [*per_record, np.frombuffer(self._times)], strict=True)

@@ -49,7 +49,7 @@ def record_parts(
 
 def _part_id(ledger: Ledger, file: FileRow, cursor: Cursor, ordinal: int) -> int:
     while len(cursor.part_ids) <= ordinal:
-        cursor.part_ids.append(ledger.new_part(file, cursor.generation))
+        cursor.part_ids.append(ledger.new_part(file, cursor.generation, len(cursor.part_ids)))
     return cursor.part_ids[ordinal]
 
 

@@ -1,25 +1,55 @@
-"""Gives steps to records that came without one, and gives them again when better evidence arrives."""
+"""Maps records that came without a step to one, and again when better evidence arrives. Points stay put."""
 
 import base64
 import functools
 from collections import Counter
-from itertools import pairwise
-from typing import Any
+from itertools import pairwise, takewhile
+from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from runstitch.formats.events import Progress
 from runstitch.formats.trainer_steps import HISTORY_KEYS, History, StepHints, resolve
 from runstitch.ingest.ledger import Ledger
+from runstitch.store.changes import NO_STEP, list_parts
+from runstitch.store.engine import transaction
 from runstitch.store.scripts import scripts
-from runstitch.store.tables import insert
+from runstitch.store.segments import MAP_BLOCK, Listing
+from runstitch.store.tables import delete, insert
 
 RECORD_NUMBER = "record number"
 
 
+class _Record(NamedTuple):
+    lot: int
+    line: int
+    number: int
+    earlier_step: int | None
+    is_validation: bool
+    step: int
+    step_source: str
+
+
+class _Stretch(Struct):
+    """A row of `step_maps`."""
+
+    lot: int
+    block: int
+    step_source: str
+    from_line: int
+    to_line: int
+    base: int
+    stride: int = 0
+
+
 def restep(ledger: Ledger) -> None:
-    """Resolve each stepless part that changed, or whose evidence elsewhere did. Needs `changed_parts`."""
+    """Resolve each stepless part that changed, or whose evidence elsewhere did. Flush the ledger first."""
+    store = ledger.store
+    list_parts(store.connection, ledger.changed_parts)
+    as_logged = Listing(store.connection, store.out).as_logged("points")
+    store.connection.execute(f"create or replace temp view unmapped_points as {as_logged}")
     # Steps found in the first round may settle those of the chain's other jobs.
     if _restep_round(ledger, unsettled_only=False) > 1:
-        ledger.flush()
         _restep_round(ledger, unsettled_only=True)
 
 
@@ -38,45 +68,66 @@ def _restep_round(ledger: Ledger, *, unsettled_only: bool) -> int:
         hints.progress, hints.completed = progress and Progress(**progress), completed
         hints.histories, hints.siblings = [*map(history, states)], [*map(history, siblings)]
         _restep_part(ledger, part_id, hints)
+    ledger.store.list_segments()
     return len(parts)
 
 
 def _restep_part(ledger: Ledger, part_id: int, hints: StepHints) -> None:
     connection, sql, entry = ledger.store.connection, scripts("restepping"), ledger.parts[part_id]
     lots = {"lot": entry.lot, "provisional_lot": entry.provisional_lot}
-    clues = connection.execute(sql["clues.sql"], lots).fetchall()
-    resolved = resolve([base64.b64decode(clue) for *_, clue in clues], hints)
-    rows = [
-        {"lot": lot, "line": line, "step": step, "step_source": source, "is_validation": is_validation}
-        for (lot, line, is_validation, _), (step, source) in zip(clues, resolved, strict=True)
-    ]
-    connection.execute(sql["prepare.sql"])
-    insert(connection, "resolved_steps", rows)
-    connection.execute(sql["update_recent.sql"])
-    for (lot,) in connection.execute(sql["outdated_lots.sql"], lots).fetchall():
-        is_provisional = lot == entry.provisional_lot
-        ledger.withdraw_lot(part_id, is_provisional)
-        renamed = {"old_lot": lot, "new_lot": ledger.lot(part_id, is_provisional)}
-        connection.execute(sql["copy_points.sql"], renamed)
-        for table in ("clues", "params", "problems"):
-            copy = f"select * replace ($new_lot as lot) from stored_{table} where lot = $old_lot"
-            connection.execute(f"insert into recent_{table} by name {copy}", renamed)
-    if rows:
-        connection.execute(sql["update_track.sql"], {"part_id": part_id, **_summary(rows)})
-    ledger.mark_changed(part_id)
+    stored = connection.execute(sql["clues.sql"], lots).fetchall()
+    resolved = resolve([base64.b64decode(clue) for *_, clue in stored], hints)
+    records = [_Record._make((*row[:-1], *step)) for row, step in zip(stored, resolved, strict=True)]
+    if part_id in ledger.changed_parts or any(record.step != record.earlier_step for record in records):
+        ledger.mark_changed(part_id, _first_changed_step(records, entry.provisional_lot))
+    else:
+        ledger.mark_changed(part_id, NO_STEP)
+    with transaction(connection):
+        delete(connection, "step_maps", "lot", filter(None, lots.values()))
+        insert(connection, "step_maps", _as_stretches(records))
+        if records:
+            connection.execute(sql["update_track.sql"], {"part_id": part_id, **_summary(records)})
 
 
-def _summary(rows: list[dict[str, Any]]) -> dict[str, Any]:
-    training = [row for row in rows if not row["is_validation"]]
-    steps = [row["step"] for row in training]
+def _first_changed_step(records: list[_Record], provisional_lot: int | None) -> int | None:
+    """It starts a record early, since a provisional one that is gone now came no sooner than that."""
+    kept = takewhile(lambda one: one.step == one.earlier_step and one.lot != provisional_lot, records)
+    if not (count := sum(1 for _ in kept)):
+        return None
+    return min(
+        step for one in records[count - 1 :] for step in (one.step, one.earlier_step) if step is not None
+    )
+
+
+def _as_stretches(records: list[_Record]) -> list[_Stretch]:
+    stretches: list[_Stretch] = []
+    previous = None
+    for record in records:
+        key = record.lot, record.number // MAP_BLOCK, record.step_source
+        last = stretches[-1] if stretches else None
+        if last and previous and key == (last.lot, last.block, last.step_source):
+            if last.from_line == last.to_line and record.number != previous.number:
+                last.stride = (record.step - previous.step) // (record.number - previous.number)
+                last.base = previous.step - last.stride * previous.number
+            if last.base + last.stride * record.number == record.step:
+                last.to_line, previous = record.line, record
+                continue
+        stretches.append(_Stretch(*key, record.line, record.line, base=record.step))
+        previous = record
+    return stretches
+
+
+def _summary(rows: list[_Record]) -> dict[str, Any]:
+    training = [row for row in rows if not row.is_validation]
+    steps = [row.step for row in training]
     strides = Counter(later - earlier for earlier, later in pairwise(steps) if later > earlier)
-    source = (training or rows)[-1]["step_source"]
+    source = (training or rows)[-1].step_source
     return {
         "counter": RECORD_NUMBER if source == RECORD_NUMBER else "",
         "step_source": source,
         "first_step": min(steps, default=None),
         "last_step": max(steps, default=None),
-        "min_step": min(row["step"] for row in rows),
+        "min_step": min(row.step for row in rows),
         "step_interval": min(strides, key=lambda stride: (-strides[stride], stride), default=None),
-        "has_duplicates": len({(row["step"], row["is_validation"]) for row in rows}) < len(rows),
+        "has_duplicates": len({(row.step, row.is_validation) for row in rows}) < len(rows),
     }

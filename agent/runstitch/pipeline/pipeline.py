@@ -77,9 +77,6 @@ class Pipeline:
         read_with_progress(
             self.intake, self.intake.changes(list(self.intake.findings.files), refresh), refresh
         )
-        if refresh:
-            self.ledger.flush()
-            self.store.drop_withdrawn_segments()
 
     def slurm_ids(self) -> list[str] | None:
         """The jobs to ask Slurm about, or None if it ran none. With none open, a next one may be queued."""

@@ -16,10 +16,18 @@ from runstitch.store import models, segments
 from runstitch.store.engine import Connection, quote
 
 FILE_NAME = "runstitch.duckdb"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 # Older clients cannot open DuckDB 2's default format. Small blocks keep a small head small.
 PORTABLE = "storage_version 'v1.0.0', block_size 16384"
+
+_COMMON_COLUMNS = """
+    select table_name, string_agg('"' || column_name || '"'), bool_or(ours.data_type <> theirs.data_type)
+    from (from duckdb_columns() where database_name = 'memory' and not internal) as ours
+    join (from duckdb_columns() where database_name = 'head') as theirs using (table_name, column_name)
+    semi join (from duckdb_tables() where database_name = 'head') using (table_name)
+    group by table_name
+"""
 
 
 class Damaged(UserError):
@@ -27,7 +35,7 @@ class Damaged(UserError):
 
 
 def spares(out: Path) -> tuple[Path, Path]:
-    """Copies of the last commit's head and of the one before. Without a head, segments mean nothing."""
+    """Copies of a recent head and of an earlier one. Without a head, segments mean nothing."""
     return out / "spare" / "latest.duckdb", out / "spare" / "previous.duckdb"
 
 
@@ -67,10 +75,19 @@ def table_names(connection: Connection, database: str) -> list[str]:
     return [name for (name,) in rows.fetchall()]
 
 
-def load(connection: Connection) -> None:
-    """Copy the attached head into memory and let go of it. A table or column that it lacks stays empty."""
-    for table in set(table_names(connection, "memory")) & set(table_names(connection, "head")):
-        connection.execute(f"insert into memory.{table} by name from head.{table}")
+def load(connection: Connection, is_ours: bool = False) -> None:
+    """Copy the attached head into memory and let go of it. A table or column that it lacks stays empty.
+
+    `is_ours` says that its tables are this release's.
+    """
+    if is_ours:
+        tables = table_names(connection, "memory")
+        connection.execute("".join(f"insert into memory.{table} from head.{table};" for table in tables))
+    else:
+        for table, columns, is_retyped in connection.execute(_COMMON_COLUMNS).fetchall():
+            # A derived table is about to be rebuilt, so it may change as it likes.
+            if not (is_retyped and models.graph()[table].update):
+                connection.execute(f"insert into memory.{table} by name select {columns} from head.{table}")
     connection.execute("detach head")
 
 
@@ -84,10 +101,12 @@ class HeadWriter:
     def __init__(self, connection: Connection, out: Path, scratch: Path, staging: Path) -> None:
         self._connection, self._out, self._staged = connection, out, staging / f"{FILE_NAME}.new"
         self._template, self._draft = scratch / "template.duckdb", scratch / "draft.duckdb"
-        self._template_segments: dict[str, list[str]] | None = None
+        self._template_views: dict[str, str] | None = None
 
-    def write(self) -> None:
-        self._build_draft()
+    def write(self, stored_views: dict[str, str]) -> None:
+        self._build_draft(stored_views)
+        # From here on the segments may be the only copy, which this folder tells a start that finds no head.
+        spares(self._out)[0].parent.mkdir(exist_ok=True)
         try:
             self._staged.unlink(missing_ok=True)
             segments.sync(shutil.copyfile(self._draft, self._staged))
@@ -99,41 +118,28 @@ class HeadWriter:
             self._staged.unlink(missing_ok=True)
         segments.sync(self._out)
 
-    def write_spare(self) -> None:
-        """Copy the head just written. A hard link would share its damage."""
-        latest, previous = spares(self._out)
-        latest.parent.mkdir(exist_ok=True)
-        try:
-            segments.sync(shutil.copyfile(self._draft, self._staged))
-            with contextlib.suppress(FileNotFoundError):
-                os.replace(latest, previous)
-            os.replace(self._staged, latest)
-        finally:
-            self._staged.unlink(missing_ok=True)
-
-    def _build_draft(self) -> None:
-        listed = segments.listed(self._connection)
+    def _build_draft(self, stored_views: dict[str, str]) -> None:
         # Login nodes clean their /tmp.
         self._template.parent.mkdir(mode=0o700, exist_ok=True)
-        if listed != self._template_segments or not self._template.exists():
-            self._update_template(listed)
+        if stored_views != self._template_views or not self._template.exists():
+            self._update_template(stored_views)
         shutil.copyfile(self._template, self._draft)
         tables = table_names(self._connection, "memory")
         with self._editing(self._draft) as draft:
             draft.execute("".join(f"insert into {table} from memory.{table};" for table in tables))
 
-    def _update_template(self, listed: dict[str, list[str]]) -> None:
-        is_new = self._template_segments is None or not self._template.exists()
-        self._template_segments = None
+    def _update_template(self, stored_views: dict[str, str]) -> None:
+        is_new = self._template_views is None or not self._template.exists()
+        self._template_views = None
         if is_new:
             self._template.unlink(missing_ok=True)
         with self._editing(self._template) as template:
             if is_new:
                 models.define_tables(template)
-            segments.define_views(template, self._out, listed)
+            template.execute("".join(stored_views.values()))
             if is_new:
                 models.define_views(template)
-        self._template_segments = listed
+        self._template_views = stored_views
 
     @contextlib.contextmanager
     def _editing(self, file: Path) -> Iterator[Connection]:

@@ -1,5 +1,6 @@
 """Spare copies of the head, and putting one back when the head is lost or damaged."""
 
+import contextlib
 import os
 import shutil
 import time
@@ -9,15 +10,36 @@ from runstitch.store import head, segments
 from runstitch.store.engine import connect
 
 
+def back_up(out: Path, staging: Path, keep_previous: bool = True) -> None:
+    """Make the latest spare a copy of the head, unless it is one. A hard link would share its damage."""
+    path, (latest, previous) = out / head.FILE_NAME, head.spares(out)
+    if _stamp(path) not in (None, _stamp(latest)):
+        staged = staging / "spare.duckdb.new"
+        latest.parent.mkdir(exist_ok=True)
+        try:
+            staged.unlink(missing_ok=True)
+            segments.sync(Path(shutil.copy2(path, staged)))
+            if not is_whole(staged):
+                return
+            with contextlib.suppress(FileNotFoundError):
+                os.replace(latest, previous)
+            os.replace(staged, latest)
+        finally:
+            staged.unlink(missing_ok=True)
+    if not keep_previous:
+        previous.unlink(missing_ok=True)
+
+
 def restore_head(out: Path) -> str | None:
     """Leave `out` with a head that can be read, or none. Return what the user should know, if anything."""
     path = out / head.FILE_NAME
-    if _is_whole(path):
+    if is_whole(path):
         return None
-    spare = next(filter(_is_whole, head.spares(out)), None)
+    spare = whole_spare(out)
     fault = "was missing"
     if spare is None:
-        if not path.exists() and any((out / segments.FOLDER).glob("*.parquet")):
+        has_had_head = head.spares(out)[0].parent.exists() and (out / segments.FOLDER).exists()
+        if not path.exists() and (has_had_head or segments.has_committed_files(out)):
             return f"{path} {fault} and has no spare copy; the files in {segments.FOLDER}/ are kept."
         return None
     if path.exists():
@@ -29,7 +51,11 @@ def restore_head(out: Path) -> str | None:
     return f"{path} {fault}, and was recovered from {spare}."
 
 
-def _is_whole(path: Path) -> bool:
+def whole_spare(out: Path) -> Path | None:
+    return next(filter(is_whole, head.spares(out)), None)
+
+
+def is_whole(path: Path) -> bool:
     """DuckDB verifies each block's checksum as it reads it."""
     if not path.exists():
         return False
@@ -40,3 +66,11 @@ def _is_whole(path: Path) -> bool:
     except head.Damaged:
         return False
     return True
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    try:
+        stat = path.stat()
+    except FileNotFoundError:
+        return None
+    return stat.st_size, stat.st_mtime_ns

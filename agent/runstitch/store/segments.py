@@ -1,16 +1,87 @@
 """Sealed rows: Parquet files that are written once. A segment counts from the commit that lists it."""
 
 import glob
+import hashlib
 import os
 import uuid
+from collections import defaultdict
+from collections.abc import Container, Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from runstitch.store.engine import Connection, quote, transaction
 
 FOLDER = "segments"
-_UNCOMMITTED = "uncommitted.txt"
+BOOKKEEPING = frozenset({"segments", "segment_contents", "step_maps"})
+"""Tables that the `stored_*` views are made from. A copy of those views' rows must leave them out."""
+MAP_BLOCK = 64
 KEEP_DROPPED_SECONDS = 7 * 86400
 """A reader keeps the head that it opened, and needs the segments which that head lists."""
+
+_LOOSE_ENDS = "uncommitted.txt"
+_CONTENTS = {
+    "points": "lot, count(*), min(step), max(step)",
+    "cursors": "file_id, count(*), min(lot), max(lot)",
+}
+_MAPPED = f"""
+    select logged.* replace (
+        coalesce(base + stride * logged.step, logged.step) as step,
+        coalesce(step_maps.step_source, logged.step_source) as step_source
+    )
+    from ({{}}) as logged
+    left join step_maps on step_maps.lot = logged.lot and block = logged.step // {MAP_BLOCK}
+        and logged.line between from_line and to_line
+"""
+
+
+class Segment(NamedTuple):
+    table: str
+    file: str
+    columns: str | None
+    is_mapped: bool
+    """Some of its points take their steps from `step_maps`."""
+
+
+class Listing:
+    """The segments that count, and the SQL that reads them. Paths are absolute: a client may be anywhere."""
+
+    def __init__(self, connection: Connection, out: Path) -> None:
+        self._out = out
+        rows = connection.execute(
+            "select table_name, file, columns,"
+            " file in (select file from segment_contents where id in (select lot from step_maps))"
+            " from segments where dropped_at is null and fault is null order by rowid"
+        )
+        self._segments = [Segment(*row) for row in rows.fetchall()]
+        self._has_maps = bool(connection.execute("from step_maps limit 1").fetchall())
+
+    def rows(self, table: str, files: Container[str] | None = None) -> str:
+        """A query for the recent rows and the sealed ones, or only those sealed in `files`."""
+        chosen, recent = self._chosen(table, files), f"from recent_{table}"
+        if table != "points" or not self._has_maps:
+            return _union(recent, *self._scans(chosen))
+        # The map hides steps from a scan, so the segments that need none go around it and can be skipped.
+        mapped = _union(recent, *self._scans(one for one in chosen if one.is_mapped))
+        return _union(_MAPPED.format(mapped), *self._scans(one for one in chosen if not one.is_mapped))
+
+    def as_logged(self, table: str) -> str:
+        return _union(f"from recent_{table}", *self._scans(self._chosen(table, None)))
+
+    def sealed(self, table: str, files: Container[str]) -> str:
+        return _union(f"from recent_{table} where false", *self._scans(self._chosen(table, files)))
+
+    def views(self, tables: Iterable[str]) -> dict[str, str]:
+        return {table: f"create or replace view stored_{table} as {self.rows(table)};" for table in tables}
+
+    def _chosen(self, table: str, files: Container[str] | None) -> list[Segment]:
+        return [one for one in self._segments if one.table == table and (files is None or one.file in files)]
+
+    def _scans(self, segments: Iterable[Segment]) -> list[str]:
+        """One for each set of columns: `union_by_name` would open every file for every query."""
+        alike = defaultdict(list)
+        for segment in segments:
+            alike[segment.columns].append(segment.file)
+        return [_scan(self._out, files) for files in alike.values()]
 
 
 def growing_tables(connection: Connection) -> list[str]:
@@ -22,22 +93,8 @@ def growing_tables(connection: Connection) -> list[str]:
     return [name for (name,) in rows.fetchall()]
 
 
-def listed(connection: Connection) -> dict[str, list[str]]:
-    rows = connection.execute(
-        "select table_name, list(file order by file) from segments where dropped_at is null group by 1"
-    )
-    return dict(rows.fetchall())
-
-
-def define_views(connection: Connection, out: Path, files_by_table: dict[str, list[str]]) -> None:
-    for table in growing_tables(connection):
-        _define_view(connection, out, table, files_by_table.get(table))
-
-
-def _define_view(connection: Connection, out: Path, table: str, files: list[str] | None) -> None:
-    """Paths are absolute, since a client's working folder could be anywhere."""
-    sealed = f" union all by name from {_reader(out, files)}" if files else ""
-    connection.execute(f"create or replace view stored_{table} as from recent_{table}{sealed}")
+def define_views(connection: Connection, out: Path, _: object = None) -> None:
+    connection.execute("".join(Listing(connection, out).views(growing_tables(connection)).values()))
 
 
 def seal(connection: Connection, out: Path, table: str) -> None:
@@ -53,8 +110,7 @@ def add(connection: Connection, out: Path, table: str, query: str) -> None:
     (out / FOLDER).mkdir(exist_ok=True)
     name = f"{table}-{uuid.uuid4().hex[:16]}.parquet"
     path = out / FOLDER / name
-    with (out / FOLDER / _UNCOMMITTED).open("a") as journal:
-        print(name, file=journal)
+    _note_loose_ends(out, [name])
     try:
         connection.execute(
             f"copy ({query}) to {quote(path)} (format parquet, compression zstd, compression_level 1,"
@@ -65,23 +121,39 @@ def add(connection: Connection, out: Path, table: str, query: str) -> None:
     except BaseException:
         path.unlink(missing_ok=True)
         raise
-    connection.execute("insert into segments values (?, ?, null)", [table, name])
-    _define_view(connection, out, table, listed(connection)[table])
+    connection.execute("insert into segments (table_name, file) values (?, ?)", [table, name])
+    describe(connection, out, table, name)
 
 
-def drop_withdrawn(connection: Connection, out: Path, now: float) -> None:
-    """Unlist the segments of points that hold no lot that counts, and forget those unlisted long ago."""
-    if files := listed(connection).get("points"):
-        connection.execute(
-            "update segments set dropped_at = ? where table_name = 'points' and dropped_at is null"
-            f" and file not in (select distinct base_name(filename) from {_reader(out, files)} semi join lots"
-            " using (lot))",
-            [now],
-        )
-    expired = "delete from segments where dropped_at < ? returning file"
-    for (name,) in connection.execute(expired, [now - KEEP_DROPPED_SECONDS]).fetchall():
-        with (out / FOLDER / _UNCOMMITTED).open("a") as journal:
-            print(name, file=journal)
+def describe(connection: Connection, out: Path, table: str, file: str) -> None:
+    """Record a listed segment's checksum, and what it holds."""
+    path, scan = out / FOLDER / file, _scan(out, [file])
+    contents = _CONTENTS.get(table, "lot, count(*), null, null")
+    connection.execute("delete from segment_contents where file = ?", [file])
+    connection.execute(f"insert into segment_contents select {quote(file)}, {contents} {scan} group by 2")
+    columns = ",".join(name for name, *_ in connection.execute(f"{scan} limit 0").description)
+    connection.execute(
+        "update segments set bytes = ?, checksum = ?, columns = ? where file = ?",
+        [path.stat().st_size, checksum(path), columns, file],
+    )
+
+
+def checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def drop(connection: Connection, files: list[str], now: float) -> None:
+    connection.execute("update segments set dropped_at = ? where list_contains(?, file)", [now, files])
+    connection.execute("delete from segment_contents where list_contains(?, file)", [files])
+
+
+def expire(connection: Connection, out: Path, dropped_before: float) -> None:
+    """Have the sweep that follows the next commit delete the segments that were dropped before then."""
+    expired = connection.execute("delete from segments where dropped_at < ? returning file", [dropped_before])
+    if names := [name for (name,) in expired.fetchall()]:
+        (out / FOLDER).mkdir(exist_ok=True)
+        _note_loose_ends(out, names)
 
 
 def sweep(connection: Connection, out: Path) -> None:
@@ -89,19 +161,21 @@ def sweep(connection: Connection, out: Path) -> None:
 
     Any other file stays even if unlisted: the head may be an old one, and the file the only copy.
     """
-    journal = out / FOLDER / _UNCOMMITTED
-    if journal.is_file():
-        wanted = {name for (name,) in connection.execute("select file from segments").fetchall()}
-        loose = set(journal.read_text(errors="replace").split()) - wanted
-        for path in (out / FOLDER).glob("*.parquet"):
+    if loose := _loose_ends(out):
+        loose -= {name for (name,) in connection.execute("select file from segments").fetchall()}
+        for path in (out / FOLDER).glob("*.parquet") if loose else ():
             if path.name in loose:
                 path.unlink()
-        journal.unlink()
+        (out / FOLDER / _LOOSE_ENDS).unlink()
+
+
+def has_committed_files(out: Path) -> bool:
+    return bool({path.name for path in (out / FOLDER).glob("*.parquet")} - _loose_ends(out))
 
 
 def keep_loose_ends(out: Path) -> None:
     """After a recovery there is no telling which of them the lost head listed."""
-    (out / FOLDER / _UNCOMMITTED).unlink(missing_ok=True)
+    (out / FOLDER / _LOOSE_ENDS).unlink(missing_ok=True)
 
 
 def sync(path: Path) -> None:
@@ -112,6 +186,20 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def _reader(out: Path, files: list[str]) -> str:
+def _loose_ends(out: Path) -> set[str]:
+    journal = out / FOLDER / _LOOSE_ENDS
+    return set(journal.read_text(errors="replace").split()) if journal.is_file() else set()
+
+
+def _note_loose_ends(out: Path, names: list[str]) -> None:
+    with (out / FOLDER / _LOOSE_ENDS).open("a") as journal:
+        print(*names, sep="\n", file=journal)
+
+
+def _union(*queries: str) -> str:
+    return " union all by name ".join(queries)
+
+
+def _scan(out: Path, files: list[str]) -> str:
     paths = ", ".join(quote(glob.escape(str(out / FOLDER / name))) for name in files)
-    return f"read_parquet([{paths}], hive_partitioning = false)"
+    return f"from read_parquet([{paths}], hive_partitioning = false)"

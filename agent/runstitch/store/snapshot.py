@@ -23,6 +23,6 @@ def open_snapshot(out: Path) -> Iterator[Connection]:
             # The head's views are another release's, or name its segments by their paths before a move.
             models.define_tables(connection)
             head.load(connection)
-            segments.define_views(connection, out, segments.listed(connection))
+            segments.define_views(connection, out)
             models.define_views(connection)
         yield connection

@@ -1,68 +1,78 @@
 """The writer's side of the store: an in-memory database that is published as a head and its segments."""
 
+import contextlib
 import gc
 import hashlib
+import math
 import time
+from collections.abc import Container
 from pathlib import Path
 
+import duckdb
 import msgspec
 
 from runstitch import __version__, heap
 from runstitch.config.alerting import CustomAlert
+from runstitch.config.remembered import remember
 from runstitch.config.schema import Config
-from runstitch.store import custom_alerts, head, models, recovery, segments
-from runstitch.store.engine import connect
+from runstitch.store import compaction, custom_alerts, head, integrity, migration, models, recovery, segments
+from runstitch.store.engine import connect, transaction
 from runstitch.store.settings import write_settings
 from runstitch.store.tables import delete
 
-SEAL_AT_ROWS = {"points": 125_000, "cursors": 100}
+SEAL_AT_ROWS = {"points": 60_000, "cursors": 100}
 """Each commit rewrites the head, and each segment costs an inode."""
 _SEAL_OTHERS_AT_ROWS = 20_000
+_BULK_SHARE = 3
+"""A commit that adds a third of a segment seals it early, so that live updates start from a small head."""
+_TOLERATED_WASTE = 0.5
+_BACK_UP_SECONDS = 60
 _TIDY_AT_CLUTTER = 10
-_BULK_SHARE = 5
-"""A commit that adds a fifth of a segment seals it early, so that live updates start from a small head."""
 
 
 def fills_a_segment(points: int) -> bool:
     """The points of a long read bypass the head, and so can wait for a larger segment."""
-    return points >= 2 * SEAL_AT_ROWS["points"]
+    return points >= 5 * SEAL_AT_ROWS["points"]
 
 
 class Store:
-    """One process at a time may have a Store open on a folder; the daemon's lock sees to that."""
+    """One process at a time may have a Store open on a folder; the pipeline's lock sees to that."""
 
     def __init__(self, out: Path, scratch: Path, staging: Path | None = None) -> None:
-        self.out = out
+        self.out, self._staging = out, staging or out
         self.connection = connect(str(scratch / "spill"))
         models.define_tables(self.connection)
-        self._meta = {"format_version": str(head.FORMAT_VERSION), "last_id": "0"}
-        notice = recovery.restore_head(out)
-        self.notices = [notice] if notice else []
-        """What the user should know about the state of the store."""
-        if (out / head.FILE_NAME).exists():
-            self._meta |= head.attach(self.connection, out)
-            head.load(self.connection)
-            if not notice:
-                segments.sweep(self.connection, out)
-        if notice:
-            segments.keep_loose_ends(out)
-        self._committed_meta = dict(self._meta)
-        self._meta |= {"folder": str(out), "views": models.digest("view")}
-        self._last_id = int(self._meta["last_id"])
-        self._writer = head.HeadWriter(self.connection, out, scratch, staging or out)
+        self.notices: list[str] = []
+        """What the user should know about how the store was found."""
+        self._committed_meta = self._load()
+        self._last_id = int(self._committed_meta.get("last_id", 0))
+        self._meta = self._committed_meta | {
+            "format_version": str(head.FORMAT_VERSION),
+            "folder": str(out),
+            "views": models.digest("view"),
+        }
+        self._writer = head.HeadWriter(self.connection, out, scratch, self._staging)
         self._growing = segments.growing_tables(self.connection)
         self._committed_rows = self._recent_rows()
-        self._has_views = False
+        self._stored_views: dict[str, str] = {}
+        self._has_views = self._must_erase = False
+        self._may_compact = True
+        self._backed_up_at = -math.inf
         self._clutter = _TIDY_AT_CLUTTER  # loading leaves some
+        self._alerts: tuple[CustomAlert, ...] = ()
         self.needs_full_stitch = False
         """Set where a change is not confined to the files that were read."""
-        self._alerts: tuple[CustomAlert, ...] = ()
-        self._define_stored_views()
+        self.unmended: set[str] = set()
+        """Segments that were found damaged, or whole again, and that the ledger has yet to answer for."""
+        try:
+            self.verify()
+        except duckdb.Error:
+            self.verify(integrity.Everything())
 
     @property
     def is_outdated(self) -> bool:
         """Whether the head was written in another place, by other code or under another configuration."""
-        return self._meta != self._committed_meta or not head.spares(self.out)[0].exists()
+        return self._meta != self._committed_meta
 
     def configure(self, config: Config) -> None:
         if config.alerts:
@@ -70,10 +80,10 @@ class Store:
             custom_alerts.check_alerts(self.connection, config.alerts)
         self._alerts = config.alerts
         write_settings(self.connection, config)
-        derived_from = msgspec.json.encode([__version__, models.digest("table", "step", "view"), config])
-        digest = hashlib.sha256(derived_from).hexdigest()[:16]
+        code = [__version__, models.digest("table", "step", "view")]
+        digest = hashlib.sha256(msgspec.json.encode([*code, config])).hexdigest()[:16]
         self.needs_full_stitch |= digest != self._meta.get("derived_from")
-        self._meta["derived_from"] = digest
+        self._meta |= {"derived_from": digest, "tables": models.digest("table"), "config": remember(config)}
         self._write_meta()
 
     def new_id(self) -> int:
@@ -87,35 +97,88 @@ class Store:
             models.define_views(self.connection)
             self._has_views = True
 
-    def withdraw(self, lots: list[int]) -> None:
-        """Make the rows of these lots count no more."""
-        delete(self.connection, "lots", "lot", lots)
+    def list_segments(self) -> None:
+        """Bring the `stored_*` views up to date with the segments and the step maps."""
+        views = segments.Listing(self.connection, self.out).views(self._growing)
+        if changed := "".join(view for table, view in views.items() if view != self._stored_views.get(table)):
+            self.connection.execute(changed)
+        self._stored_views = views
+
+    def verify(self, read: Container[str] = ()) -> None:
+        """Take damaged segments out of use, and restored ones back. Those in `read` are read in full."""
+        faults = integrity.verify(self.connection, self.out, read)
+        integrity.record(self.connection, faults)
+        self.unmended.update(faults, migration.describe_segments(self.connection, self.out))
+        self.list_segments()
+        if self.unmended:
+            migration.guess_contents(self.connection)
+
+    def has_sealed(self, lot: int) -> bool:
+        return bool(self.connection.execute(f"from segment_contents where id = {lot} limit 1").fetchall())
+
+    def empty(self, lots: list[int]) -> None:
+        """Delete the rows of these lots that are not sealed."""
         for table in self._growing:
             delete(self.connection, f"recent_{table}", "lot", lots)
 
-    def seal(self, is_committing: bool = False) -> None:
-        """Seal each table that has grown enough."""
+    def withdraw(self, lots: list[int]) -> None:
+        """Make the rows of these lots count no more."""
+        for table in ("lots", "step_maps"):
+            delete(self.connection, table, "lot", lots)
+        self.empty(lots)
+        self._may_compact |= bool(lots)
+
+    def add_segment(self, table: str, query: str) -> None:
+        with transaction(self.connection):
+            segments.add(self.connection, self.out, table, query)
+        self._may_compact = True
+
+    def seal(self, is_committing: bool = False) -> bool:
+        """Seal each table that has grown enough. Return whether there was one."""
+        has_sealed = False
         for table, rows in self._recent_rows().items():
             limit = SEAL_AT_ROWS.get(table, _SEAL_OTHERS_AT_ROWS)
             is_bulk = is_committing and (rows - self._committed_rows[table]) * _BULK_SHARE >= limit
             if rows >= limit or is_bulk:
                 segments.seal(self.connection, self.out, table)
-                self._committed_rows[table] = 0
+                self._committed_rows[table], self._may_compact, has_sealed = 0, True, True
+                self.list_segments()
+        return has_sealed
 
-    def drop_withdrawn_segments(self) -> None:
-        self.define_views()
-        segments.drop_withdrawn(self.connection, self.out, time.time())
-        self._define_stored_views()
+    def compact(self, tolerated_waste: float = _TOLERATED_WASTE) -> bool:
+        """Do a segment's worth of merging, if there is any to do. Return whether there was."""
+        merge = None if self.unmended else compaction.next_merge(self.connection, tolerated_waste)
+        if merge:
+            # A copy of a damaged segment would get a good checksum.
+            self.verify(merge.files if merge.live_rows else ())
+            if not self.unmended:
+                compaction.carry_out(self.connection, self.out, merge, time.time())
+                self.list_segments()
+        return merge is not None
+
+    def erase_at_next_commit(self) -> None:
+        """Delete the dropped segments and the earlier heads then, although a reader may still want them."""
+        self._must_erase = True
 
     def commit(self) -> None:
         """Publish everything so far. If this fails, the last commit stands and it can be tried again."""
         self.seal(is_committing=True)
+        if self._may_compact or self._must_erase:
+            self._may_compact = self.compact()
+            grace = -math.inf if self._must_erase else segments.KEEP_DROPPED_SECONDS
+            segments.expire(self.connection, self.out, time.time() - grace)
         self._meta["last_id"] = str(self._last_id)
         self._write_meta()
-        self._writer.write()
-        segments.sweep(self.connection, self.out)
-        self._writer.write_spare()
+        self._writer.write(self._stored_views)
         self._committed_meta, self._committed_rows = dict(self._meta), self._recent_rows()
+        if self._must_erase or time.monotonic() - self._backed_up_at > _BACK_UP_SECONDS:
+            self.back_up()
+        segments.sweep(self.connection, self.out)
+
+    def back_up(self) -> None:
+        """Until this is done, a lost head costs what was read since the last time, which the logs have."""
+        recovery.back_up(self.out, self._staging, keep_previous=not self._must_erase)
+        self._backed_up_at, self._must_erase = time.monotonic(), False
 
     def note_clutter(self, is_much: bool) -> None:
         self._clutter += _TIDY_AT_CLUTTER if is_much else 1
@@ -147,6 +210,20 @@ class Store:
 
     def close(self) -> None:
         self.connection.close()
+        with contextlib.suppress(OSError):
+            recovery.back_up(self.out, self._staging)
+
+    def _load(self) -> dict[str, str]:
+        """Fill the tables from the last commit, if there is one, and return its `meta`."""
+        if notice := recovery.restore_head(self.out):
+            self.notices.append(notice)
+            segments.keep_loose_ends(self.out)
+        meta = {}
+        if (self.out / head.FILE_NAME).exists():
+            meta = head.attach(self.connection, self.out)
+            head.load(self.connection, is_ours=meta.get("tables") == models.digest("table"))
+        segments.sweep(self.connection, self.out)
+        return meta
 
     def _write_meta(self) -> None:
         self.connection.execute("delete from meta")
@@ -159,6 +236,3 @@ class Store:
             f"select '{table}', count(*) from recent_{table}" for table in self._growing
         )
         return dict(self.connection.execute(counts).fetchall())
-
-    def _define_stored_views(self) -> None:
-        segments.define_views(self.connection, self.out, segments.listed(self.connection))
