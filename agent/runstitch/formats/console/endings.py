@@ -1,14 +1,27 @@
-"""Signs that a job ended, from Slurm, PyTorch, Ray and Python."""
+"""Signs that a job ended: Slurm's banners, Python's tracebacks, and the signatures."""
 
+import functools
 import re
+import tomllib
+from importlib.resources import files
+from typing import ClassVar
 
+import msgspec
+
+from runstitch.config.signatures import EndingKind, Signature
 from runstitch.formats.console.line import Line
 from runstitch.formats.console.listener import Listener, Sample
 from runstitch.formats.console.log import Log
 from runstitch.formats.console.messages import evidence
 from runstitch.formats.console.times import find_time
-from runstitch.formats.events import Clock, Ended, EndingKind
+from runstitch.formats.console.warnings import warned
+from runstitch.formats.events import Clock, Ended
 from runstitch.formats.masking import excerpt
+
+SIGNATURES = msgspec.convert(
+    tomllib.loads((files("runstitch.formats.console") / "signatures.toml").read_text("utf-8"))["signatures"],
+    tuple[Signature, ...],
+)
 
 _BANNER = re.compile(
     r"\*\*\* (?P<scope>JOB|STEP) [\w.+]{1,40} (?:ON \S{1,100} )?CANCELLED AT (?P<time>\S{1,40})"
@@ -20,25 +33,6 @@ _BANNER_CAUSES: dict[str, EndingKind] = {
     "NODE FAILURE": "node_failure",
     "REQUEUE": "requeued",
     "TASK FAILURE": "traceback",
-}
-_CAUSES: dict[EndingKind, re.Pattern[str]] = {
-    "oom": re.compile(
-        r"(?:CUDA|HIP|NPU|XPU|MPS backend|CUDA error:|[Cc]uda failure \d{0,3} ?') ?out of memory"
-        r"|OutOfMemoryError(?::|\))|Detected \d+ oom[-_]kill event|task \d+: Out Of Memory"
-        r"|Exceeded job memory limit|due to the node running low on memory"
-        r"|RESOURCE_EXHAUSTED: Out of memory|DefaultCPUAllocator: can't allocate memory|^MemoryError\b"
-    ),
-    "nccl": re.compile(
-        r"Watchdog caught collective operation timeout|watchdog got stuck for|NCCL error(?: in)?:"
-        r"|watchdog thread terminated with exception(?!: CUDA error)|NCCL communicator was aborted"
-        r"|nccl(?:Remote|System|Internal|UnhandledCuda)Error:"
-    ),
-    "node_failure": re.compile(r"srun: error: Node failure on|NodeDiedError(?::|\))"),
-    "time_limit": re.compile(r"PBS: job killed: walltime|TERM_RUNLIMIT: job killed"),
-    "traceback": re.compile(
-        r"(?:ActorDiedError|RayActorError|WorkerCrashedError|RayTaskError\([\w.]{1,80}\)): "
-        r"|Fatal Python error: |Segmentation fault +(?:\(core dumped\)|\S*python)"
-    ),
 }
 _SURVIVED = re.compile(
     r"\b(?:if you|in case|to avoid|to prevent|may (?:cause|lead|result)|might|retrying|skipping|skipped)\b",
@@ -55,18 +49,21 @@ _EXCEPTION = re.compile(
 _NO_CRASH = re.compile(r"SignalException: |^SystemExit(?:: 0)?$")
 _IGNORED_EXCEPTION = ("Exception ignored", "--- Logging error ---")
 _MAX_TRACEBACK_LINES = 400
+_WARNING = re.compile(r"[WI]\d{4} |.{0,60}\bWARNING\b")
+_LSF_OUTPUT_FOLLOWS = "The output (if any) follows:"
+
+
+def _markers(signatures: tuple[Signature, ...]) -> tuple[str, ...]:
+    literals = (literal for signature in signatures for literal in signature.literals)
+    return ("CANCELLED AT", _TRACEBACK, *_IGNORED_EXCEPTION, _LSF_OUTPUT_FOLLOWS, *literals)
 
 
 class Endings(Listener):
     """Reports every sign. A traceback is reported at its last line, which names the exception."""
 
     name = "endings"
-    markers = (
-        *("CANCELLED AT", "Node failure", "NodeDiedError", "job killed"),
-        *("of memory", "MemoryError", "oom-kill", "oom_kill", "Of Memory", "memory limit", "low on memory"),
-        *("atchdog ", "NCCL error", "NCCL comm", "Error: ", "RayTaskError"),
-        *(_TRACEBACK, *_IGNORED_EXCEPTION, "Fatal Python", "Segmentation fault"),
-    )
+    signatures: ClassVar[tuple[Signature, ...]] = SIGNATURES
+    markers = _markers(SIGNATURES)
     sees_taken_lines = True
 
     lines_left: int = 0
@@ -74,6 +71,9 @@ class Endings(Listener):
     harmless_until: int = 0
     """A traceback that starts by this line is one that Python ignored."""
     is_harmless: bool = False
+    first_sign: Ended | None = None
+    is_reported_ahead: bool = False
+    """LSF may put its report of the end before the job's output."""
 
     @property
     def is_open(self) -> bool:
@@ -82,54 +82,76 @@ class Endings(Listener):
     def read(self, line: Line, log: Log) -> bool:
         text = line.text
         if banner := _BANNER.search(text):
-            self.close(log)
+            self._give_up(log)
             _report_banner(banner, log)
+            return True
+        if text.startswith(_LSF_OUTPUT_FOLLOWS):
+            self.is_reported_ahead = True
         elif any(words in text for words in _IGNORED_EXCEPTION):
             self.harmless_until = line.number + 2
         elif text.rstrip().endswith(_TRACEBACK):
             if not self.is_open:
                 self.lines_left, self.speaker = _MAX_TRACEBACK_LINES, line.speaker
                 # PyTorch logs the tracebacks of what it recovers from as warnings.
-                is_warning = re.match(r"[WI]\d{4} |.{0,60}\bWARNING\b", text) is not None
-                self.is_harmless = is_warning or line.number <= self.harmless_until
+                self.is_harmless = _WARNING.match(text) is not None or line.number <= self.harmless_until
         elif not (self.is_harmless and line.number <= self.harmless_until):
-            return self._read_cause(line, log)
+            return self._read_signature(line, log)
         return False
 
-    def _read_cause(self, line: Line, log: Log) -> bool:
-        for kind, pattern in _CAUSES.items():
-            if cause := pattern.search(line.text):
-                if line.is_code or _SURVIVED.search(line.text, max(cause.start() - 200, 0), cause.end() + 40):
-                    return False
-                log.emit(Ended(kind, evidence(line.text, cause.start())))
-                return True
-        return False
+    def _match(self, line: Line) -> tuple[Signature, int, str | None] | None:
+        text = line.text
+        for signature in self.signatures:
+            if found := signature.search(text):
+                start, node = found
+                is_survived = _SURVIVED.search(text, max(start - 200, 0), start + 60) or (
+                    signature.ending == "traceback" and signature in SIGNATURES and _WARNING.match(text)
+                )
+                return None if is_survived or line.is_code else (signature, start, node)
+        return None
+
+    def _read_signature(self, line: Line, log: Log) -> bool:
+        if (match := self._match(line)) is None:
+            return False
+        signature, start, node = match
+        # These count among the warnings whatever their level.
+        if is_counted := signature.rank == "cause":
+            log.emit(warned(line, start, log))
+        if signature.ending != "none":
+            # Slurm knows a node by its short name.
+            node = node and excerpt(re.sub(r"\.[A-Za-z].*", "", node), 64)
+            sign = Ended(signature.ending, evidence(line.text, start), signature.cause, node, signature.rank)
+            self.first_sign = self.first_sign or (None if self.is_reported_ahead else sign)
+            log.emit(sign)
+        return is_counted
 
     def follow(self, line: Line, log: Log) -> bool:
         text = line.body
         if line.speaker == self.speaker and _EXCEPTION.match(text) and not line.text.startswith("    "):
             self.lines_left, self.harmless_until = 0, line.number
-            if not self.is_harmless and not any(cause.search(text) for cause in _CAUSES.values()):
+            if not self.is_harmless and self._match(line) is None:
                 if text.startswith("KeyboardInterrupt"):
                     log.emit(Ended("cancelled", excerpt(text)))
                 elif not _NO_CRASH.search(text):
-                    log.emit(Ended("traceback", excerpt(text)))
-        elif self.lines_left == 1 or (line.speaker == self.speaker and re.match(r"\w+(\.\w+)+: ", line.text)):
-            self._give_up(log, excerpt(text) if self.lines_left > 1 else _TRACEBACK)
-        elif not line.text.startswith("  ") and _TRAINING_GOES_ON.search(text, 0, 200):
-            self._give_up(log, _TRACEBACK)
+                    log.emit(Ended("traceback", excerpt(text), "code"))
+        elif line.speaker == self.speaker and re.match(r"\w+(\.\w+)+: ", line.text):
+            self._give_up(log, excerpt(text))
+        elif self.lines_left == 1 or (
+            not line.text.startswith("  ") and _TRAINING_GOES_ON.search(text, 0, 200)
+        ):
+            self._give_up(log)
         else:
             self.lines_left -= 1
         return False
 
     def close(self, log: Log) -> None:
-        if self.is_open:
-            self._give_up(log, _TRACEBACK)
+        self._give_up(log)
+        if self.is_reported_ahead and self.first_sign:
+            log.emit(self.first_sign)
 
-    def _give_up(self, log: Log, words: str) -> None:
+    def _give_up(self, log: Log, words: str = _TRACEBACK) -> None:
+        if self.is_open and not self.is_harmless:
+            log.emit(Ended("traceback", words, "code"))
         self.lines_left = 0
-        if not self.is_harmless:
-            log.emit(Ended("traceback", words))
 
     samples = (
         Sample(
@@ -143,7 +165,12 @@ class Endings(Listener):
                     "cancelled",
                     "*** JOB 8 ON n1 CANCELLED AT 2026-03-01T10:00:00 DUE to SIGNAL Terminated ***",
                 ),
-                Ended("oom", "slurmstepd: error: Detected 1 oom_kill event in StepId=9.batch."),
+                Ended(
+                    "oom",
+                    "slurmstepd: error: Detected 1 oom_kill event in StepId=9.batch.",
+                    "host_memory",
+                    rank="cause",
+                ),
             ],
         ),
         Sample(
@@ -151,7 +178,7 @@ class Endings(Listener):
             '[rank1]:   File "train.py", line 9, in <module>\n'
             '[rank1]:     raise RuntimeError("CUDA out of memory")\n'
             "[rank1]: ValueError: bad token=abc123\n",
-            [Ended("traceback", "ValueError: bad token=***")],
+            [Ended("traceback", "ValueError: bad token=***", "code")],
         ),
         Sample(
             "Traceback (most recent call last):\n"
@@ -159,8 +186,13 @@ class Endings(Listener):
             "torch.OutOfMemoryError: CUDA out of memory.\n"
             "[Rank 0] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=3)\n",
             [
-                Ended("oom", "torch.OutOfMemoryError: CUDA out of memory."),
-                Ended("nccl", "[Rank 0] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=3)"),
+                Ended("oom", "torch.OutOfMemoryError: CUDA out of memory.", "gpu_memory", rank="cause"),
+                Ended(
+                    "nccl",
+                    "[Rank 0] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=3)",
+                    "hang",
+                    rank="symptom",
+                ),
             ],
         ),
         Sample(
@@ -174,6 +206,17 @@ class Endings(Listener):
             [],
         ),
     )
+
+
+@functools.cache
+def endings_for(own: tuple[Signature, ...]) -> type[Listener]:
+    """The listener that knows the configuration's signatures too, and tries them first."""
+
+    class OwnEndings(Endings):
+        signatures = (*own, *SIGNATURES)
+        markers = _markers(signatures)
+
+    return OwnEndings if own else Endings
 
 
 def _report_banner(banner: re.Match[str], log: Log) -> None:
