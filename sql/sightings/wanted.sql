@@ -1,0 +1,11 @@
+-- The lots whose checkpoints are to be looked for, newest first. One that has long had none left is done with.
+with saves as (select lot, max(step) as last_save from stored_saves group by lot)
+
+select lot, any_value(root), bool_or(through_step is distinct from last_save) as has_new_save
+from saves
+join job_lots using (lot)
+join stitched_jobs using (job)
+left join checkpoint_sightings using (lot)
+where not coalesce(steps = [] and through_step = last_save and last_activity < $now - 7 * 86400, false)
+group by lot
+order by max(last_activity) desc nulls last, lot;
