@@ -1,6 +1,6 @@
 """Counts the alerts of simulated healthy runs, and of the same runs with one fault planted.
 
-    python benchmarks/false_alarms.py [--runs 100] [--seed 0]
+    python benchmarks/false_alarms.py [--runs 100] [--seed 0] [--only WORD]
 
 Each run is two logs, the second resuming the first, read as `scan` reads them.
 """
@@ -8,6 +8,7 @@ Each run is two logs, the second resuming the first, read as `scan` reads them.
 import argparse
 import contextlib
 import json
+import re
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable
@@ -40,6 +41,12 @@ class Run:
             "loss": (2 - self.learned) * (1 + self.noise(random.uniform(0.01, 0.08))),
             "entropy": (1 - random.uniform(0, 0.6) * self.learned) * (1 + self.noise(0.04)),
             "grad_norm": np.exp(self.noise(random.uniform(0.1, 0.5))),
+            "lr": 1e-6 * np.minimum((self.t + 1) / 8, 0.55 + 0.45 * np.cos(np.pi * self.t / length)),
+            "step_time": 60 * np.exp(self.noise(random.uniform(0.02, 0.15))) + 200 * (self.t % 10 == 9),
+            "mismatch_kl": 7e-4 * (1 + self.learned) * np.exp(self.noise(random.uniform(0.1, 0.4))),
+            "completions/clipped_ratio": random.binomial(64, random.uniform(0, 0.3), length) / 64,
+            "frac_reward_zero_std": random.binomial(16, 0.2 + 0.4 * self.learned) / 16,
+            "eval_reward": 0.25 + 0.35 * self.learned + self.noise(random.uniform(0.005, 0.03)),
         }
 
     def noise(self, size: float, memory: float = 0) -> np.ndarray:
@@ -52,8 +59,8 @@ class Run:
         """1 until the fault, then moving to `factor` within `steps`."""
         return 1 + (factor - 1) * np.clip((self.t - self.fault + 1) / steps, 0, 1)
 
-    def at_fault(self, factor: float) -> np.ndarray:
-        return np.where(self.t == self.fault, factor, 1)
+    def at_fault(self, factor: float, steps: int = 1) -> np.ndarray:
+        return np.where((self.t >= self.fault) & (self.t < self.fault + steps), factor, 1)
 
 
 Change = Callable[[Run], dict[str, np.ndarray]]
@@ -82,6 +89,16 @@ HEALTHY: dict[str, Change] = {
         "grad_norm": np.where(run.t < 3, np.inf, run.metrics["grad_norm"] * (1 + 30 * np.exp(-run.t / 4))),
         "loss": run.metrics["loss"] + 9 * np.exp(-run.t / 10),
         "entropy": run.metrics["entropy"] * (1 + 3 * np.exp(-run.t / 5)),
+    },
+    "steps take twice as long by the end": lambda run: {
+        "step_time": run.metrics["step_time"] * (1 + run.t / run.length)
+    },
+    "two groups a step, each with no spread half the time": lambda run: {
+        "frac_reward_zero_std": run.random.binomial(2, 0.5, run.length) / 2
+    },
+    "sampler mismatch with a heavy tail": lambda run: {"mismatch_kl": 1e-3 * np.exp(run.noise(1))},
+    "evaluation flat, on 30 problems": lambda run: {
+        "eval_reward": run.random.binomial(30, 0.3, run.length) / 30
     },
     "a metric always NaN, one often": lambda run: {
         "unused": np.full(run.length, np.nan),
@@ -115,6 +132,41 @@ FAULTS: dict[str, tuple[str, Change]] = {
     ),
     "loss doubles at the resume": ("resume_mismatch", times("loss", after_seam(2))),
     "reward to 40% at the resume": ("resume_mismatch", times("reward", after_seam(0.4))),
+    "learning rate warms up again at the resume": (
+        "resume_mismatch",
+        lambda run: {
+            "lr": np.where(run.t >= run.seam, np.roll(run.metrics["lr"], run.seam), run.metrics["lr"])
+        },
+    ),
+    "reward to 70% for 12 steps": ("reward_dip", times("reward", lambda run: run.at_fault(0.7, 12))),
+    "reward to 55% for 6 steps": ("reward_dip", times("reward", lambda run: run.at_fault(0.55, 6))),
+    "steps take twice as long at once": ("slowdown", times("step_time", lambda run: run.after_fault(2))),
+    "no group has any spread": (
+        "no_learning_signal",
+        lambda run: {
+            "frac_reward_zero_std": np.where(run.t < run.fault, run.metrics["frac_reward_zero_std"], 1)
+        },
+    ),
+    "gradient norm to 0": ("no_learning_signal", times("grad_norm", lambda run: run.after_fault(0))),
+    "sampler mismatch x30 over a fifth of the run": (
+        "sampler_mismatch",
+        times("mismatch_kl", lambda run: run.after_fault(30, run.length // 5)),
+    ),
+    "truncation up by 0.5 over a fifth of the run": (
+        "truncation",
+        lambda run: {
+            "completions/clipped_ratio": run.metrics["completions/clipped_ratio"]
+            + run.after_fault(1.5, run.length // 5)
+            - 1
+        },
+    ),
+    "evaluation to 60% while reward rises": (
+        "eval_divergence",
+        lambda run: {
+            "eval_reward": run.metrics["eval_reward"] * run.after_fault(0.6, run.length // 5),
+            "reward": run.metrics["reward"] * run.after_fault(1.2, run.length // 5),
+        },
+    ),
 }
 
 
@@ -122,10 +174,18 @@ def write_logs(folder: Path, run: Run, change: Change, is_fault: bool) -> None:
     """The parent runs a few steps past its checkpoint, with noise of its own and without the fault."""
     child = run.metrics | change(run)
     source = run.metrics if is_fault else child
-    past_seam = {name: np.roll(values, 1) for name, values in source.items()}
+    past_seam = {name: np.roll(values, 1) for name, values in source.items()} | {"lr": source["lr"]}
+    every = max(run.length // 25, 3)
 
     def lines(metrics: dict[str, np.ndarray], start: int, stop: int) -> str:
-        rows = ({name: float(values[i]) for name, values in metrics.items()} for i in range(start, stop))
+        rows = (
+            {
+                name: float(values[i])
+                for name, values in metrics.items()
+                if "eval" not in name or i % every == 0
+            }
+            for i in range(start, stop)
+        )
         return "".join(
             f"WANDB_MIRROR kind=train step={step} metrics={json.dumps(row)}\n"
             for step, row in enumerate(rows, start + 1)
@@ -167,14 +227,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100, help="runs of each sort")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--only", default="", help="only the sorts whose name matches this pattern")
     options = parser.parse_args()
     random = np.random.default_rng(options.seed)
     print(f"| Healthy runs | False alarms in {options.runs} |\n|---|---|")
     for name, change in HEALTHY.items():
+        if not re.search(options.only, name):
+            continue
         counts = alerted_runs(change, False, options.runs, random)
         print(f"| {name} | {', '.join(f'{n} `{kind}`' for kind, n in counts.items()) or 0} |", flush=True)
     print(f"\n| Planted fault | Kind | Found in {options.runs} |\n|---|---|---|")
     for name, (kind, change) in FAULTS.items():
+        if not re.search(options.only, name):
+            continue
         print(f"| {name} | `{kind}` | {alerted_runs(change, True, options.runs, random)[kind]} |", flush=True)
 
 

@@ -1,5 +1,4 @@
--- The resume audit. A child's first five values are compared with the twenty before the seam.
--- One row per job that resumed and trained.
+-- The resume audit: one row per job that resumed and trained.
 create table audited_seams (
     run varchar,
     job varchar,
@@ -11,123 +10,23 @@ create table audited_seams (
     detail varchar
 );
 
-delete from audited_seams where run in (select run from reshaped_runs);
+delete from audited_seams
+where run in (select run from reshaped_runs)
+    and step >= (select settled_before from runs_to_examine where runs_to_examine.run = audited_seams.run);
 
 insert into audited_seams by name
-with trained as (
-    select
-        *,
-        lag({
-            'job': job, 'parent': parent, 'first_step': first_step, 'last_step': last_step,
-            'pace': nullif(trained_until - trained_from, 0) / nullif(last_step - first_step, 0)
-        }) over (partition by run order by position) as previous
-    from changed_jobs
-    where last_step is not null and run in (select run from reshaped_runs)
-),
-
--- The steps thrown away are the parent's, or those of a sibling that died before its first checkpoint.
-resumes as (
-    select
-        run, job, parent, resumed_at,
-        case
-            when previous.job = parent or previous.parent = parent
-                then greatest(previous.last_step - greatest(resumed_at, previous.first_step - step_interval), 0)
-            else 0
-        end as steps_redone,
-        previous.pace
-    from trained
-    where parent is not null and resumed_at is not null
-),
-
-audited as (from watched_points where role in ('loss', 'reward', 'entropy') and isfinite(value)),
-
-openings as (
-    select run, job, role, metric, min(i) as i
-    from audited
-    where is_current
-    group by all
-),
-
-around as (
-    select
-        openings.*,
-        points.i - openings.i as k,
-        points.step as point_step,
-        points.value,
-        points.value - lag(points.value) over (
-            partition by openings.run, openings.job, openings.role, k < 0 order by k
-        ) as change
-    from openings
-    join audited as points on points.run = openings.run and points.role = openings.role
-        and points.i between openings.i - 20 and openings.i + 4
-    where k < 0 or points.job = openings.job
-),
-
-compared as (
-    select
-        around.run, around.job, around.role, around.metric, resumes.parent,
-        count(*) filter (k < 0) as points_before,
-        median(around.value) filter (k between -3 and -1) as level_before,
-        regr_intercept(around.value, k - 2) filter (k between -10 and -1) as trend,
-        median(redone.value) as level_redone,
-        median(around.value) filter (k >= 0) as level_after,
-        sqrt(avg(change * change) filter (k < 0) / 2) as noise,
-        sqrt(avg(change * change) filter (k >= 0) / 2) as noise_after,
-        median(around.value) filter (redone.value is not null) as level_redoing,
-        -- The scatter around a line, which exceeds `noise` where noise has memory.
-        sqrt(greatest(
-            regr_syy(around.value, k) filter (k < 0) * (1 - regr_r2(around.value, k) filter (k < 0)), 0
-        ) / (points_before - 2)) as wander
-    from around
-    join resumes using (run, job)
-    left join audited as redone
-        on redone.run = around.run and redone.role = around.role and redone.job = resumes.parent
-        and redone.step = around.point_step and not redone.is_current
-    group by around.run, around.job, around.role, around.metric, resumes.parent
-    having
-        points_before >= 5 and count(*) filter (k >= 0) >= 3
-        -- Across lost logs, a difference means nothing.
-        and min(point_step) filter (k >= 0) - max(point_step) filter (k < 0)
-        <= 5 * (max(point_step) filter (k < 0) - min(point_step)) / (points_before - 1)
-),
-
-judged as (
-    select
-        *,
-        -- Any one explanation will do: a child may rightly differ from a parent that was blowing up.
-        least(abs(level_after - level_before), abs(level_after - trend), abs(level_redoing - level_redone))
-            as shift,
-        shift / greatest(
-            3.2 * greatest(noise, wander) * (1 + 6 / points_before),
-            2.5 * noise_after,
-            -- A loss falls by itself where an epoch begins, which is where many checkpoints are.
-            abs(level_before) * if(role = 'loss' and level_after < level_before and level_redone is null, 0.5, 0.15),
-            1e-3
-        ) as excess
-    from compared
-),
-
-verdicts as (
-    select
-        run,
-        job,
-        if(max(excess) > 1, 'mismatch', 'consistent') as verdict,
-        arg_max(
-            '`' || metric || '` is ' || as_rounded(coalesce(level_redoing, level_after))
-            || ' after the resume, against ' || as_rounded(coalesce(level_redone, level_before))
-            || if(level_redone is null, ' before it', ' when its parent ran the same steps')
-            || '; its noise is ' || printf('%.2g', noise) || '.',
-            (excess, role)
-        ) as detail
-    from judged
+with findings as (
+    select run, job, max(excess) as excess, arg_max(detail, (excess, detail)) as detail
+    from (from seam_levels union all by name select *, 'infinity'::double as excess from seam_schedules)
     group by run, job
 )
 
 select
-    run, job, parent, resumed_at as step, steps_redone,
+    run, job, parent, resumes.step, steps_redone, detail,
     steps_redone * coalesce(resumes.pace, run_paces.seconds_per_step) / 3600 as hours_lost,
-    coalesce(verdict, 'unchecked') as verdict,
-    detail
-from resumes
-left join verdicts using (run, job)
-left join run_paces using (run);
+    case when excess > 1 then 'mismatch' when excess <= 1 then 'consistent' else 'unchecked' end as verdict
+from changed_resumes as resumes
+join runs_to_examine using (run)
+left join findings using (run, job)
+left join run_paces using (run)
+where resumes.step >= settled_before;

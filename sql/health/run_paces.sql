@@ -13,23 +13,7 @@ create table run_paces (
 
 -- One row per changed run: its pace, from the logs' times, else from steps seen arriving, else from a logged step time.
 create or replace temp table changed_paces as
-with pauses as (
-    select run, max(pause) as longest_pause, median(value) filter (role = 'step_time' and value > 0) as step_time
-    from (
-        select run, role, value, time - lag(time) over (partition by run, job, role order by step) as pause
-        from watched_points
-        semi join (
-            select run, arg_max(role, (role = 'step_time', i, role)) as role
-            from watched_points
-            where i is not null
-            group by run
-        ) using (run, role)
-        where i is not null
-    )
-    group by run
-),
-
-logged as (
+with logged as (
     select run, arg_max((trained_until - trained_from) / (last_step - first_step), position) as pace
     from changed_jobs
     where last_step > first_step and trained_until > trained_from and not retired
@@ -69,7 +53,7 @@ paced as (
             earlier.seconds_per_step
         ) as seconds_per_step
     from watched
-    left join pauses using (run)
+    left join examined_runs as pauses using (run)
     left join logged using (run)
     left join run_paces as earlier using (run)
 )

@@ -19,7 +19,14 @@ attempts as (
             as hours_so_far,
         min(submitted_at) over namesakes as first_submitted,
         max(coalesce(ended_at, if(slurm_is_open(state), 'infinity', seen_at + 3600))) over namesakes as last_ended
-    from (select *, unnest(list_distinct([slurm_id, raw_id])) as id from slurm_jobs where started_at is not null)
+    from (
+        -- The components of a heterogeneous job, `7+0`, `7+1`, each hold GPUs, and any may write the log.
+        select * replace (
+            if(slurm_id like '%+%', sum(gpus) over (partition by split_part(slurm_id, '+', 1), started_at), gpus) as gpus
+        )
+        from slurm_jobs
+        where started_at is not null
+    ), unnest(list_distinct([slurm_id, raw_id])) as ids (id)
     window namesakes as (partition by id, name, work_dir)
 ),
 
@@ -53,7 +60,7 @@ matched as (
 )
 
 select
-    job, name, state, exit_code, work_dir, seen_at,
+    job, name, state, exit_code, work_dir, seen_at, started_at as allocated_at, ended_at as released_at,
     -- A script may start training twice within one attempt of Slurm's. Slurm's ending is that of the last.
     attempt = max(attempt) over (partition by file, slurm_id, submitted_at) as is_last,
     -- A job is also charged for the attempts before it whose logs were overwritten unread.

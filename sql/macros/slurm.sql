@@ -1,5 +1,5 @@
 create or replace macro slurm_is_waiting(state) as
-state in ('PENDING', 'REQUEUE_HOLD', 'REQUEUE_FED', 'RESV_DEL_HOLD', 'SPECIAL_EXIT');
+state in ('PENDING', 'EXPEDITING', 'REQUEUE_HOLD', 'REQUEUE_FED', 'RESV_DEL_HOLD', 'SPECIAL_EXIT');
 
 create or replace macro slurm_is_paused(state) as state in ('SUSPENDED', 'STOPPED');
 

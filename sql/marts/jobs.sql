@@ -12,6 +12,8 @@ select
         when slurm_state = 'GONE' or (slurm_is_open(slurm_state) and coalesce(open_until, 0) <= epoch_now()) then null
         else slurm_state
     end as slurm_state,
-    gpu_hours
+    gpu_hours,
+    case when open_until > epoch_now() then null else outcomes.cause end as cause,
+    case when open_until > epoch_now() then null else outcomes.node end as node
 from stitched_jobs
 left join job_outcomes as outcomes using (run, job);

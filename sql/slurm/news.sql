@@ -7,7 +7,7 @@ believed as (
     select *
     from slurm_reported
     where
-        (slurm_id in (from known) or raw_id in (from known))
+        (slurm_id in (from known) or raw_id in (from known) or split_part(slurm_id, '+', 1) in (from known))
         and (stdout is not null or not slurm_is_open(state) or not is_own)
 ),
 

@@ -7,6 +7,9 @@ insert into slurm_jobs by name from slurm_news;
 create or replace temp table changed_runs as
 select distinct run
 from stitched_jobs
-where slurm_id in (select unnest([slurm_id, raw_id]) from slurm_news);
+where slurm_id in (select unnest([slurm_id, raw_id, split_part(slurm_id, '+', 1)]) from slurm_news);
 
 create or replace temp table reshaped_runs as from changed_runs;
+
+-- No value has changed.
+create or replace temp table unexplained_steps (run varchar, step bigint);

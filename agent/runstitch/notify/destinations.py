@@ -25,7 +25,9 @@ class Destination:
         return hashlib.sha256(msgspec.json.encode(self.url or self.command)).hexdigest()[:8]
 
     def stdin(self, text: str) -> bytes:
-        line = "".join(c if c.isprintable() else " " for c in text).strip()
+        line = "\n".join(
+            "".join(c if c.isprintable() else " " for c in each).strip() for each in text.split("\n")
+        )
         # Other users of the node can read a command line, but not a pipe.
         return msgspec.json.encode([self.url, line]) if self.url else f"{line}\n".encode()
 

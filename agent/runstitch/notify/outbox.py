@@ -31,6 +31,8 @@ class Outbox:
         self._paths: list[str] = []
         self._has_new_path = False
         self._destinations: Sequence[str] = ()
+        self._rules = self._current_rules()
+        self._steps_read: dict[str, int] = {}
         self._load_due()
 
     def configure(self, paths: Sequence[str], patterns: Sequence[str], destinations: Sequence[str]) -> None:
@@ -38,6 +40,8 @@ class Outbox:
         self._paths = [as_text(path) for path in (*paths, *filter(glob.has_magic, patterns))]
         self._has_new_path = not all(self._was_read(as_text(path)) for path in paths)
         self._destinations = destinations
+        query = "select file, max(last_step) from stitched_jobs where last_step is not null group by file"
+        self._steps_read = self._steps_read or dict(self._connection.execute(query).fetchall())
 
     def note(self, revisions: Mapping[str, str], now: float) -> None:
         """Look for new alerts in the runs that have changed, and tell news from history."""
@@ -50,6 +54,14 @@ class Outbox:
             insert(self._connection, "read_paths", [{"path": p, "looked_at": now} for p in self._paths])
             self.has_changes |= self._has_new_path
             self._has_new_path = False
+        self._steps_read = {}
+
+    def post(self, key: str, text: str, now: float) -> None:
+        """Have a message sent that is no alert."""
+        row = {"key": key, "text": text, "noted_at": now, "is_due": True, "sent_to": []}
+        insert(self._connection, "sent_alerts", [row])
+        self.has_changes = True
+        self._load_due()
 
     def unsent(self, destination: str) -> list[DueAlert]:
         return [alert for alert in self.due if destination not in alert.sent_to]
@@ -69,15 +81,27 @@ class Outbox:
     def _note_alerts(self, changed: Mapping[str, str], now: float) -> None:
         runs, steps = list(changed), scripts("notify")
         last_look = now if self._has_new_path else max(self._read_paths.values(), default=now)
+        earlier_rules, self._rules = self._rules, self._current_rules()
+        has_new_rules = earlier_rules != self._rules
+        read_before = self._steps_read if has_new_rules else {}
         horizons = {"runs": runs, "revisions": list(changed.values()), "since": last_look - _LATE_SECONDS}
+        horizons["has_new_rules"] = has_new_rules
         just_found = [run for run in runs if self._has_new_path and run not in self._revisions]
         alerts = {"runs": runs, "just_found": just_found, "can_send": bool(self._destinations), "now": now}
-        alerts["has_new_path"] = self._has_new_path
+        alerts |= {
+            "has_new_path": self._has_new_path,
+            "files": [*read_before],
+            "steps": [*read_before.values()],
+        }
         self._connection.execute(steps["note_runs.sql"], horizons)
         [(noted,)] = self._connection.execute(steps["note_alerts.sql"], alerts).fetchall()
         if noted:
             self.has_changes = True
             self._load_due()
+
+    def _current_rules(self) -> list[tuple[str]]:
+        """Stands for the release and the configuration, which decide what is an alert."""
+        return self._connection.execute("select value from meta where key = 'derived_from'").fetchall()
 
     def _was_read(self, path: str) -> bool:
         return any(

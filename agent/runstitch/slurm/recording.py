@@ -31,7 +31,7 @@ def _take_news(connection: Connection, report: Report) -> bool:
     if not connection.execute("from slurm_news limit 1").fetchall():
         return False
     connection.execute(sql["take_news.sql"])
-    models.build(connection, after="slurm_jobs", given=("changed_runs", "reshaped_runs"))
+    models.build(connection, after="slurm_jobs", given=("changed_runs", "reshaped_runs", "unexplained_steps"))
     return True
 
 

@@ -1,20 +1,20 @@
 -- One row per run that has an open job: its `stalled` alert, in force once its deadline has passed.
 create table stall_alerts (
-    run varchar, kind varchar, step bigint, message varchar, key varchar, happened_at double, shown_from double,
-    shown_until double
+    run varchar, job varchar, kind varchar, step bigint, message varchar, key varchar, happened_at double,
+    shown_from double, shown_until double
 );
 
 delete from stall_alerts where run in (select run from changed_runs);
 
 insert into stall_alerts by name
 select
-    run, 'stalled' as kind,
+    run, job, 'stalled' as kind,
     coalesce(last_step, resumed_at) as step,
     job_title(slurm_id, file, attempt)
     || coalesce(' has logged no step since step ' || last_step, ' has fallen silent before its first step')
     || coalesce('; a step usually takes ' || as_duration(seconds_per_step), '') || '.'
     || coalesce(' Its last error: ' || logged_evidence, '') as message,
-    concat_ws(':', kind, job_key, last_step) as key,
+    concat_ws(':', 'stalled', job_key, last_step) as key,
     stalls_at as happened_at,
     stalls_at as shown_from,
     -- A stall that was watched as it happened is still news after a weekend.

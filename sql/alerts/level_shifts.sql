@@ -1,0 +1,111 @@
+-- One row per episode in which a series turns bad and stays so for two blocks. It lasts until the series has made up
+-- three quarters of the change. In `level_blocks`, higher is worse.
+create or replace temp table level_shifts as
+with judged as (
+    select
+        *,
+        (6 + 15 / place) * noise as doubt,
+        case
+            when role = 'reward' and size > 2
+                and lasting - best > greatest(0.5 * abs(best), 0.5 * (worst - best), doubt, 4 * sqrt(variance_after / size))
+                then {'kind': 'reward_collapse', 'reference': best}
+            when role = 'reward' and size <= 4 and place >= 5
+                and lasting - lately > greatest(0.15 * abs(lately), 0.15 * (worst - best), doubt * if(size = 2, 1, 0.7))
+                and lasting - lately > 3 * sqrt(variance_after / size)
+                then {'kind': 'reward_dip', 'reference': lately}
+            when role = 'entropy' and initial < 0 and lasting <= 0
+                and (lasting > 0.08 * initial or lasting > 0.15 * greatest(usual, 2 * initial))
+                then {'kind': 'entropy_collapse', 'reference': least(usual, initial)}
+            when role = 'no_signal' and lasting >= 0.9 and (size = 16 and lasting >= 0.97 or lasting - usual > doubt or best >= 0.97)
+                then {'kind': 'no_learning_signal', 'reference': least(usual, 0.6)}
+            when role = 'sampler_mismatch' and best > 0 and lasting > greatest(5 * best, 0.002, best + doubt)
+                then {'kind': 'sampler_mismatch', 'reference': best}
+            when role = 'truncation' and lasting > greatest(2 * best, best + 0.2, best + doubt)
+                then {'kind': 'truncation', 'reference': best}
+            -- Logs give times to the second.
+            when role = 'step_time' and lasting > greatest(1.5 * lately, lately + doubt, lately + 2 / spacing)
+                then {'kind': 'slowdown', 'reference': lately}
+        end as finding
+    from level_blocks
+    where has_next and place >= 3
+),
+
+onsets as (
+    from (
+        select *, finding.kind as kind, finding.reference as reference
+        from judged
+        qualify kind is distinct from lag(finding.kind) over (partition by run, source, size order by place)
+    )
+    where kind is not null
+    qualify row_number() over (partition by run, role order by step desc) <= 200
+),
+
+recovered as (
+    select
+        onsets.*,
+        (
+            select min(later.step)
+            from level_blocks as later
+            where
+                later.run = onsets.run and later.source = onsets.source and later.size = greatest(onsets.size, 4)
+                and later.step > onsets.step + onsets.size * onsets.spacing
+                and later.smooth < onsets.reference + (onsets.lasting - onsets.reference) / 4
+        ) as recovered_by
+    from onsets
+),
+
+episodes as (
+    select *, count(*) filter (is_first) over (partition by run, role order by step, size, source) as episode
+    from (
+        select *, coalesce(step > max(coalesce(recovered_by, 1e18)) over earlier, true) as is_first
+        from recovered
+        window earlier as (partition by run, role order by step, size, source rows between unbounded preceding and 1 preceding)
+    )
+),
+
+-- A dip that deepens is a collapse.
+firsts as (
+    select
+        *,
+        if(bool_and(recovered_by is not null) over whole, max(recovered_by) over whole, null) as last_step
+    from episodes
+    window whole as (partition by run, role, episode)
+    qualify row_number() over (whole order by kind = 'reward_dip', step, size, source) = 1
+),
+
+-- The point after which the series lies, on the whole, furthest beyond the middle of its change.
+located as (
+    select
+        run, role, episode,
+        arg_max(point_step, (excess, point_step)) as began_at
+    from (
+        select
+            firsts.run, firsts.role, episode, points.step as point_step,
+            sum(firsts.sign * value - (reference + level) / 2)
+                over (partition by firsts.run, firsts.role, episode order by points.step desc) as excess
+        from firsts
+        join watched_points as points on points.run = firsts.run and points.role = firsts.source and i is not null
+            and points.step between firsts.first_step - 2 * size * spacing and firsts.step
+        where source in ('reward', 'entropy', 'step_time', 'sampler_mismatch')
+    )
+    group by all
+)
+
+select
+    run, kind, metric, last_step,
+    coalesce(began_at, first_step) as onset,
+    if(kind like '%collapse', firsts.step, onset) as step,
+    '`' || metric || '` ' as named,
+    'from ' || as_rounded(sign * reference + 0) || ' to ' || as_rounded(sign * level + 0) as moved,
+    case
+        when kind like '%collapse' then named || 'fell ' || moved || ' by step ' || firsts.step || '.'
+        when kind = 'reward_dip' then named || 'dropped ' || moved || ' at step ' || onset || '.'
+        when kind = 'slowdown' then 'Steps slowed from ' || as_duration(reference) || ' to ' || as_duration(level)
+            || ' at step ' || onset || '.'
+        when kind = 'no_learning_signal' then 'There is next to nothing to learn from since step ' || onset || ': '
+            || named || if(source = 'grad_norm', 'is 0.', printf('leaves %.0f%% of the batch.', 100 * (1 - level)))
+        else named || 'rose ' || moved || ' by step ' || firsts.step || '.'
+    end as message,
+    'It was back to normal by step ' || last_step || '.' as resolution
+from firsts
+left join located using (run, role, episode);
