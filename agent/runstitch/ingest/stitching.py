@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from runstitch.ingest.ledger import Ledger
 from runstitch.ingest.restepping import restep
-from runstitch.store import models
+from runstitch.store.changes import build_changed
 from runstitch.store.engine import Connection
 from runstitch.store.scripts import scripts
 
@@ -27,8 +27,7 @@ def stitch(ledger: Ledger) -> None:
         connection.execute("create or replace temp table restitched_runs (run varchar)")
     elif is_everything:
         connection.execute("insert into restitched_runs select run from earlier_rows")
-    connection.execute("alter table changed_parts add column from_step bigint")
-    models.build(connection, after="changed_parts")
+    build_changed(connection, store.out, ledger.changed_parts)
     store.raise_custom_alerts()
     store.needs_full_stitch = False
     ledger.changed_parts.clear()
