@@ -1,1 +1,0 @@
-"""Moved to `runstitch.pipeline.locking`."""
