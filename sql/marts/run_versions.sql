@@ -3,7 +3,9 @@ create or replace view run_versions as
 with passing as (
     select run, hash(job) as digest from job_outcomes where open_until > epoch_now()
     union all
-    select run, hash("key", message) from alerts
+    select run, hash("key", message, resolution, is_folded) from alerts
+    union all
+    select run, hash(steps, through_step) from checkpoint_sightings join job_lots using (lot) join stitched_jobs using (job)
     union all
     select run, hash(state, digest) from run_states
 )

@@ -8,6 +8,7 @@ from pathlib import Path
 from runstitch import heap
 from runstitch.config.schema import Config
 from runstitch.daemon.chores.after_publish import AfterPublish
+from runstitch.daemon.chores.checkpoint_checks import CheckpointChecks
 from runstitch.daemon.chores.children import Children
 from runstitch.daemon.chores.courier import Courier
 from runstitch.daemon.chores.harvests import Harvests
@@ -53,7 +54,8 @@ class Watcher:
         self._courier = Courier(pipeline.outbox, self._children, self._wake)
         self._after_publish = AfterPublish(pipeline.store.out / "site", self._children, self._wake)
         harvests, slurm = Harvests(self._children, self._wake), SlurmNews(pipeline, self._wake)
-        self._chores = (self._courier, self._after_publish, harvests, slurm)
+        checkpoints = CheckpointChecks(pipeline, self._wake)
+        self._chores = (self._courier, self._after_publish, harvests, slurm, checkpoints)
         self._hints: Hints | None = None
         self._hinted: set[str] = set()
         self._is_woken = self._wants_walk = False

@@ -31,6 +31,8 @@ def record_rows(ledger: Ledger, file: FileRow, cursor: Cursor, filed: Filed, is_
         for key, value in values.items():
             setting = {"key": key, "value": value, "is_hyperparameter": is_hyperparameter(key)}
             ledger.append("recent_params", {"lot": lot_of(ordinal), **setting})
+    for table, ordinal, entry in filed.entries:
+        ledger.append(f"recent_{table}", {"lot": lot_of(ordinal), **entry})
     for ordinal, problem, track in filed.notes:
         note = {"line": problem.line, "message": problem.message, "repeats_in_track": track}
         ledger.append("recent_problems", {"lot": lot_of(ordinal), **note})
@@ -70,6 +72,10 @@ def _part_row(part_id: int, part: Part, file: FileRow, cursor: Cursor, mtime: fl
         "saves": [{"folder": folder, "steps": steps} for folder, steps in part.saves.items()],
         "ending": part.ending and part.ending.kind,
         "evidence": part.ending and part.ending.evidence,
+        "ending_cause": part.ending and part.ending.cause,
+        "ending_node": part.ending and part.ending.node,
+        "ending_rank": part.ending and part.ending.rank,
+        "ended_at": part.ending and part.ended_at,
         "hyperparameters": ",".join(map(str, part.hyperparameters)) or None,
     }
 

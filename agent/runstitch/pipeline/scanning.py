@@ -6,6 +6,7 @@ import signal
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from runstitch.ingest.checkpoint_search import CheckpointSearch
 from runstitch.pipeline.config_source import ConfigSource
 from runstitch.pipeline.pipeline import Halted, Pipeline, open_pipeline
 from runstitch.slurm.polling import SlurmPoller
@@ -40,6 +41,8 @@ def scan_once(pipeline: Pipeline, refresh: bool = False) -> None:
         pipeline.resolve()
         if (ids := pipeline.slurm_ids()) is not None:
             pipeline.take_slurm_report(SlurmPoller(pipeline.config.slurm).fetch(ids))
+    pipeline.resolve()
+    CheckpointSearch(pipeline.ledger).run()
     pipeline.publish()
     pipeline.beat("scan")
 
