@@ -4,7 +4,7 @@ import pytest
 
 from runstitch.formats.console.catalog import LISTENERS, TRAINERS
 from runstitch.formats.console.listener import Row
-from runstitch.formats.events import Clock, Progress, Record
+from runstitch.formats.events import Clock, Progress, Record, Warned
 from support.console import only, read
 
 SAMPLES = [
@@ -24,7 +24,7 @@ def described(events):
         if isinstance(event, Row):
             metrics = {key: float(value) for key, value in event.metrics.items()}
             shown.append(repr((event.step, metrics, event.is_validation, event.counter)))
-        elif not isinstance(event, Clock | Progress):
+        elif not isinstance(event, Clock | Progress | Warned):
             shown.append(repr(event))
     return shown
 

@@ -20,6 +20,7 @@ from runstitch.formats.console.trainers.stable_baselines import StableBaselines
 from runstitch.formats.console.trainers.torchtitan import Torchtitan
 from runstitch.formats.console.trainers.verl import Verl
 from runstitch.formats.console.trainers.wandb_mirror import WandbMirror
+from runstitch.formats.console.warnings import Warnings
 
 TRAINERS: tuple[type[Listener], ...] = (
     WandbMirror,
@@ -44,4 +45,5 @@ LISTENERS: tuple[type[Listener], ...] = (
     NormalEnd,
     HomeMadeLoop,
     Endings,
+    Warnings,
 )

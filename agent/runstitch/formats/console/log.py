@@ -49,6 +49,8 @@ class Memory(Struct, omit_defaults=True):
     last_said: str = ""
     last_tail: int = 0
     """How many characters follow the last decimal point in the latest record's line."""
+    bar_step: int | None = None
+    """Where the training bar stands."""
     loaded: Resumed | None = None
     """A checkpoint that was loaded, perhaps only for its weights. The next training step will tell."""
 

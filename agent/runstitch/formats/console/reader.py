@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from runstitch.formats.console.catalog import LISTENERS
 from runstitch.formats.console.custom import CustomFormats
-from runstitch.formats.console.endings import Endings
+from runstitch.formats.console.endings import Endings, endings_for
 from runstitch.formats.console.line import Line
 from runstitch.formats.console.listener import Listener
 from runstitch.formats.console.log import Log, Memory
@@ -40,11 +40,12 @@ class ConsoleReader:
         self._has_skipped = saved.has_skipped
         self._log = Log(saved.memory)
         self._custom = CustomFormats(settings.formats)
+        self._kinds = tuple(endings_for(settings.signatures) if k is Endings else k for k in LISTENERS)
         self._listeners = [
             msgspec.msgpack.decode(saved.listeners[kind.name], type=kind)
             if kind.name in saved.listeners
             else kind()
-            for kind in LISTENERS
+            for kind in self._kinds
         ]
         self._open = [listener for listener in self._listeners if listener.is_open]
         self._scanners: dict[tuple[object, ...], Scanner] = {}
@@ -111,7 +112,7 @@ class ConsoleReader:
 
     def _scanner(self) -> Scanner:
         if (phase := self._phase()) not in self._scanners:
-            wanted = tuple(kind for kind in LISTENERS if kind.is_wanted(self._log.memory))
+            wanted = tuple(kind for kind in self._kinds if kind.is_wanted(self._log.memory))
             self._scanners[phase] = scanner_for(wanted)
         return self._scanners[phase]
 

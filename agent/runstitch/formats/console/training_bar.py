@@ -72,6 +72,7 @@ class TrainingBar(Struct, omit_defaults=True):
             bar.is_confirmed or (not self.bar.is_confirmed and bar.seconds > self.bar.seconds)
         ):
             self._adopt(bar, log)
+        log.memory.bar_step = self.bar.step if self.bar and self.bar.is_confirmed else None
 
     def _bar_for(self, step: int, total: int, log: Log) -> Bar:
         for bar in (self.rival, self.bar):
