@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from typing import BinaryIO
 
+from runstitch import inert
 from runstitch.store.engine import Connection, connect, quote
 from runstitch.tail.position import ReadAt
 
@@ -21,7 +22,12 @@ def is_export(read_at: ReadAt, size: int) -> bool:
 
 def copy_as_csv(connection: Connection, rows: str, destination: object) -> None:
     """Text that a spreadsheet would run as a formula gets a quote in front, which the reader takes off."""
-    guarded = ", ".join(rf"regexp_replace({c}, '^([=+@\t\r''-])', '''\1') as {c}" for c in TEXT_COLUMNS)
+    pictures = f"{quote(inert.CONTROLS + inert.WIDE_CONTROLS)}, {quote(inert.PICTURES)}"
+    guarded = ", ".join(
+        rf"regexp_replace(if(regexp_matches({c}, '\pC'), translate({c}, {pictures}), {c}),"
+        rf" '^([=+@\t\r''-])', '''\1') as {c}"
+        for c in TEXT_COLUMNS
+    )
     connection.execute(
         f"copy (select * replace ({guarded}) from {rows}) to {quote(destination)}"
         " (format csv, compression none, use_tmp_file false)"

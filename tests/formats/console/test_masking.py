@@ -26,12 +26,38 @@ SECRET = "Zq8" * 12
         "Error: token={}",
         "env=AWS_SECRET_ACCESS_KEY={}",
         "bad value for password={}",
+        "together_key: {}",
+        "https://{}@github.com/org/repo.git",
+        "https://bucket.s3.amazonaws.com/x?X-Amz-Expires=60&X-Amz-Signature={}",
+        "retrying with gsk_{}",
+        "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n-----END",
+        "the token {} has expired",
     ],
 )
 def test_a_secret_is_masked(template):
     masked = mask_secrets(template.format(SECRET))
     assert SECRET not in masked
     assert "***" in masked
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        *(f"{name}={{}}" for name in ("TOGETHER_KEY", "HF_TOKEN_WRITE", "WANDB_API_KEY_2", "PGPASSWORD")),
+        *(f"{name}={{}}" for name in ("DB_PASS", "GITHUB_PAT", "MY_SERVICE_TOKEN_RO", "clientSecret")),
+        "serve.py --key {} --port 80",
+        "postgresql://me:{}@db:5432/runs",
+        "redis://:p/{}@cache",
+        "me:{}@tcp(db:3306)/runs",
+        "Server=db;Uid=me;Pwd={};",
+        "https://me.blob.core.windows.net/x?sv=2024&sig={}",
+        "curl -sS -u me:{} https://example.org",
+        "sshpass -p {} ssh host",
+        "AuthenticationError: Incorrect API key provided: {}. You can find yours at",
+    ],
+)
+def test_a_secret_that_looks_like_a_word_is_masked_by_where_it_stands(template):
+    assert "hunter" not in mask_secrets(template.format("hunter"))
 
 
 @pytest.mark.parametrize(
@@ -42,6 +68,12 @@ def test_a_secret_is_masked(template):
         "commit 5f3dc6b1de81579ca70a583fc7bf50103be13b68",
         "http://localhost:8000/v1 prompt_key: prompt",
         "PWD=/scratch/me",
+        "KeyError: key: 'attention_mask'; missing key model.layers.10.mlp.weight",
+        "pass_rate=0.4 pass=3 pass_at_8=0.25 token_level_loss=True max_token_len_per_gpu=16384",
+        "--reward-key score --key_file /home/me/id --token-budget 4096 PROMPT_KEY=question",
+        "ssh://git@github.com/org/repo http://node12:8000/v1/model@main",
+        "Loading hf-Qwen2VLForConditionalGeneration at run-20260301_101500-a1b2c3d4",
+        "The API key is missing; Token indices sequence length is longer than 2048",
     ],
 )
 def test_other_text_is_left_alone(text):
@@ -51,6 +83,8 @@ def test_other_text_is_left_alone(text):
 def test_a_setting_is_masked_by_its_name():
     assert mask_setting("logger.wandb.api_key", "abc") == "***"
     assert mask_setting("data.pad_token", "<pad>") == "<pad>"
+    assert mask_setting("env_vars.TOGETHER_KEY", "abc") == "***"
+    assert mask_setting("data.reward_fn_key", "data_source") == "data_source"
     assert mask_setting("use_wandb", "True") == "True"
 
 

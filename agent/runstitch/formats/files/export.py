@@ -6,6 +6,7 @@ from runstitch.formats.events import Declared, Fresh, Record, Resumed, Saved
 from runstitch.formats.files.base import MAX_KEY_LENGTH, MAX_KEYS, Sample, Unreadable, quoted
 from runstitch.formats.files.cells import is_step, job_id, time_from_number
 from runstitch.formats.files.delimited import DelimitedReader, TableMemory
+from runstitch.inert import restore_controls
 
 
 class _Memory(TableMemory):
@@ -56,7 +57,10 @@ class ExportReader(DelimitedReader[_Memory]):
 
     def read_row(self, line: int, cells: dict[str, str]) -> None:
         # The export guards text that a spreadsheet would run as a formula with a leading apostrophe.
-        row = {column.lower().replace(" ", "_"): text.removeprefix("'") for column, text in cells.items()}
+        row = {
+            column.lower().replace(" ", "_"): restore_controls(text.removeprefix("'"))
+            for column, text in cells.items()
+        }
         step, value = self._whole_number(row, "step"), self._number(row, "value")
         if step is None or value is None or not {"run", "job", "metric"} <= row.keys():
             raise Unreadable("the row is left out: it needs a run, a job, a step, a metric and a value")
