@@ -1,5 +1,6 @@
 -- One row per file ever looked into, or member of an archive (which has no `real_path`).
 -- `origin` is the other output folder that it was copied from. What `reread_at` brought to light is no news.
+-- `bookmark` names its cursor, and says enough to do without it: see `ingest/bookmarks.py`.
 -- Times in stored tables are epoch seconds.
 create table files (
     file_id integer,
@@ -22,5 +23,6 @@ create table files (
     slurm_id varchar,
     launch varchar,
     is_generic boolean,
-    is_dated boolean
+    is_dated boolean,
+    bookmark bigint[]
 );

@@ -1,5 +1,5 @@
 -- For a segment that was damaged before its contents were ever recorded: all that it may have held.
-insert into segment_contents (file, id, row_count, highest)
+insert into segment_contents (file, id, row_count)
 with incomplete_parts as (
     select part_id
     from parts
@@ -12,10 +12,6 @@ with incomplete_parts as (
     where part_id in (select part_id from tracks) and coalesce(found, 0) < records
 )
 
-select $file, lot, 1, null
+select $file, lot, 1
 from lots
-where $table <> 'cursors' and ($table <> 'points' or part_id in (from incomplete_parts))
-union all
-select $file, file_id, 1, (select value::bigint from meta where key = 'last_id')
-from files
-where $table = 'cursors';
+where $table <> 'cursors' and ($table <> 'points' or part_id in (from incomplete_parts));

@@ -4,19 +4,21 @@ with counting as (
         file,
         sum(row_count) as row_count,
         sum(case
-            when table_name <> 'cursors' then if(id in (select lot from lots), row_count, 0)
-            else (highest = newest and id not in (select file_id from recent_cursors))::integer
+            when table_name = 'cursors' then (highest in (select bookmark[1] from files where bookmark is not null))::integer
+            when id in (select lot from lots) then row_count
+            else 0
         end) as live_rows
-    from (
-        select *, max(highest) over (partition by table_name, id) as newest
-        from segment_contents
-        join segments using (file)
-        where dropped_at is null
-    )
+    from segment_contents
+    join segments using (file)
     group by file
 )
 
-select table_name, file, row_count, live_rows, fault is not null as is_damaged
+select
+    table_name, file, coalesce(row_count, 0),
+    -- A lost cursor costs only a second reading of its log.
+    if(table_name = 'cursors' and fault is not null, 0, coalesce(live_rows, 0)),
+    fault is not null as is_damaged
 from segments
-join counting using (file)
+left join counting using (file)
+where dropped_at is null
 order by segments.rowid;

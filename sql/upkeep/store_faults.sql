@@ -19,16 +19,16 @@ lost as (
 
 select
     path as file,
-    'Lost: ' || case when checksum is null then 'some' else format('{:,}', row_count) end
+    'The store has lost ' || case when checksum is null then 'some' else format('{:,}', row_count) end
     || format(' {} of {}', table_name, path)
     || case when lowest is not null and not is_stepless then format(', steps {} to {}', lowest, highest) else '' end
-    || '. segments/' || segment || ' ' || fault
-    || '; restore it or the log, then run `runstitch check --repair`.' as message
+    || ', as segments/' || segment || ' ' || fault
+    || '. `runstitch check --repair` recovers them once that file or the log is there.' as message
 from lost
 
 union all
 
-select 'segments/' || file, format('Lost: some {} of logs that are gone. segments/{} {}.', table_name, file, fault)
+select 'segments/' || file, format('The store has lost some {}, as segments/{} {}.', table_name, file, fault)
 from damaged
 where checksum is null and table_name <> 'points'
     and file in (select file from segment_contents where id in (select lot from lots));

@@ -175,3 +175,11 @@ def test_a_harvest_is_kept_fresh(project):
         write_lines(rollouts / f"step_{count}" / "traces.jsonl", episode(trace(task), task=task))
         wait_until(lambda: dataset.exists() and len(read_parquet(dataset)) == count)  # noqa: B023
     wait_until(lambda: not project.notices())
+
+
+def test_a_head_that_is_deleted_under_an_idle_daemon_is_written_again(project):
+    project.watch()
+    (project.out / "runstitch.duckdb").unlink()
+
+    wait_until((project.out / "runstitch.duckdb").exists, seconds=200)
+    assert project.last_step() == 5

@@ -11,11 +11,6 @@ from support.commands import query, runstitch
 from support.logs import steps
 
 
-@pytest.fixture
-def sealing(monkeypatch):
-    monkeypatch.setattr("runstitch.store.store.SEAL_AT_ROWS", {"points": 10, "cursors": 1})
-
-
 def contents(folder):
     return {path: hashlib.sha256(path.read_bytes()).digest() for path in folder.rglob("*") if path.is_file()}
 
@@ -68,6 +63,21 @@ def test_segments_that_a_refresh_replaced_go_after_a_while(workspace, sealing, m
 
     assert not replaced.exists()
     assert workspace.column("select count(*) from points") == [20]
+
+
+def test_small_segments_are_merged_and_an_open_client_notices_nothing(workspace, sealing):
+    head, totals = workspace.out / "runstitch.duckdb", "select count(*), sum(step) from curves"
+    for first in (1, 11):
+        workspace.append("a.log", steps(first, first + 9))
+        workspace.scan()
+    with duckdb.connect(head, read_only=True) as client:
+        for first in range(21, 100, 10):
+            workspace.append("a.log", steps(first, first + 9))
+            workspace.scan()
+
+        assert client.execute(totals).fetchall() == [(20, 210)]
+    assert workspace.rows(totals) == [(100, 5050)]
+    assert workspace.column("select count(*) from segments where dropped_at is null")[0] < 6
 
 
 def test_a_moved_folder_is_queried_at_once_and_mended_by_a_scan(workspace, sealing):

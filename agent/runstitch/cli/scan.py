@@ -20,6 +20,7 @@ def scan(invocation: Invocation, paths: tuple[str, ...], refresh: bool) -> None:
     from runstitch.pipeline.config_source import ConfigSource
     from runstitch.pipeline.pipeline import open_pipeline
     from runstitch.pipeline.scanning import halting_on_request, scan_once
+    from runstitch.store import condition
 
     source = ConfigSource(invocation.config_file, paths)
     watched, config = source.load()
@@ -29,4 +30,6 @@ def scan(invocation: Invocation, paths: tuple[str, ...], refresh: bool) -> None:
     ):
         scan_once(pipeline, refresh)
         failures = follow_up(pipeline, source.file.parent)
-        Console().ready(summary.where_to_look(pipeline), summary.warnings(pipeline, watched) + failures)
+        warnings = condition.warnings(pipeline.store.connection, invocation.out)
+        warnings += summary.warnings(pipeline, watched)
+        Console().ready(summary.where_to_look(pipeline), warnings + failures)

@@ -11,7 +11,7 @@ from runstitch.export.results import printable, write_table
 from runstitch.pipeline.locking.claims import Claim, read_claims
 from runstitch.render.bundle import HOW_TO_BUNDLE, is_bundled
 from runstitch.render.wording import counted, duration
-from runstitch.store import head
+from runstitch.store import condition, head, recovery
 from runstitch.store.snapshot import open_snapshot
 
 _SHOWN_ROWS = 30
@@ -60,9 +60,12 @@ def read_status(out: Path, now: float) -> Status:
     status = Status(_daemon(claim, now), list(claim.holder.notices) if claim and claim.holder else [])
     if not is_bundled():
         status.notices.append(f"Charts need the internet, as the Vega bundle is missing; {HOW_TO_BUNDLE}.")
-    if has_store:
+    if fault := recovery.head_fault(out):
+        status.notices.append(fault)
+    elif has_store:
         status.site = str(out / "site" / "index.html")
         with open_snapshot(out) as connection:
+            status.notices += condition.warnings(connection, out)
             status.runs = [Run(*row) for row in connection.execute(_RUNS).fetchall()]
             status.alerts = [Alert(*row) for row in connection.execute(_ALERTS).fetchall()]
             [(status.problems,)] = connection.execute("select count(*) from problems").fetchall()

@@ -73,6 +73,10 @@ class Watcher:
         self._worker.after(0, self._begin)
         self._worker.start()
 
+    def mind_clock(self) -> None:
+        """Call it every second or so, from any thread."""
+        self._worker.mind_clock()
+
     def stop(self) -> bool:
         """Return False if the worker is stuck, and so still uses the pipeline."""
         has_ended = self._worker.stop(self._halt)
@@ -86,7 +90,7 @@ class Watcher:
         return has_ended
 
     def _begin(self) -> None:
-        for work in (self._configure_chores, self._listen, self._discover, self._poll):
+        for work in (self._configure_chores, self._listen, self._check_store, self._discover, self._poll):
             self._attempt(work)
         self._worker.every(self._intervals.discovery, self._discover)
         self._worker.every(self._intervals.live, self._tick)
@@ -94,6 +98,11 @@ class Watcher:
         self._worker.sparingly(min(_CLOCK_SECONDS, self._intervals.discovery), self._pipeline.check_clock)
         self._worker.sparingly(_CUSTOM_ALERTS_SECONDS, self._pipeline.check_custom_alerts)
         self._worker.sparingly(_CLOCK_SECONDS, heap.give_back)
+        self._worker.sparingly(self._intervals.quietest, self._check_store)
+
+    def _check_store(self) -> None:
+        self._pipeline.check_head()
+        self._hinted.update(self._pipeline.check_segments())
 
     def _tick(self) -> None:
         for work in (self._reload_if_edited, self._poll):

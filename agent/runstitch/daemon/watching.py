@@ -18,6 +18,7 @@ from runstitch.daemon.watcher import Watcher
 from runstitch.pipeline.config_source import ConfigSource
 from runstitch.pipeline.locking.scratch import remove_scratch
 from runstitch.pipeline.pipeline import open_pipeline
+from runstitch.store import condition
 
 log = logging.getLogger(__name__)
 
@@ -51,14 +52,23 @@ def watch(
 
         def announce() -> None:
             log.info("Up to date: %s.", summary.describe_store(pipeline))
-            listener.ready(summary.where_to_look(pipeline), summary.warnings(pipeline, pipeline.paths))
+            dangers = condition.warnings(pipeline.store.connection, out)
+            for danger in dangers:
+                log.info("%s", danger)
+            listener.ready(
+                summary.where_to_look(pipeline), dangers + summary.warnings(pipeline, pipeline.paths)
+            )
 
         pipeline.lock.on_end = lambda: requests.put("a request to stop")
         log.info("runstitch %s is watching %s.", __version__, ", ".join(paths))
         watcher = Watcher(pipeline, source, Intervals.capped_at(poll_seconds), use_events, notices)
         listener.started()
         watcher.start(announce)
-        cause = requests.get()
+        cause = None
+        while cause is None:
+            watcher.mind_clock()
+            with contextlib.suppress(queue.Empty):
+                cause = requests.get(timeout=1)
         has_ended = watcher.stop()
         log.info("Stopped on %s.", cause)
         if not has_ended:

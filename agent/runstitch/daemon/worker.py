@@ -1,5 +1,6 @@
 """The one thread on which the daemon's scheduled work runs, so that the work itself needs no locks."""
 
+import contextlib
 import logging
 import threading
 import time
@@ -7,7 +8,10 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 
 from apscheduler.executors.pool import ThreadPoolExecutor
+from apscheduler.jobstores.base import JobLookupError
 from apscheduler.schedulers.background import BackgroundScheduler
+
+from runstitch.pipeline.clock import Steps
 
 Work = Callable[[], None]
 
@@ -26,7 +30,7 @@ class Worker:
             job_defaults={"coalesce": True, "misfire_grace_time": None},
             timezone=UTC,
         )
-        self._attempt = attempt
+        self._attempt, self._steps = attempt, Steps()
         self._busy = threading.Lock()
         self._is_stopping = False
 
@@ -51,6 +55,13 @@ class Worker:
         if not self._is_stopping:
             at = datetime.now(UTC) + timedelta(seconds=seconds)
             self._scheduler.add_job(self._run, "date", [work], run_date=at)
+
+    def mind_clock(self) -> None:
+        """The scheduler goes by the wall clock, and would wait for as long as that was set back."""
+        if self._steps.take() < 0:
+            for job in self._scheduler.get_jobs():
+                with contextlib.suppress(JobLookupError):
+                    job.modify(next_run_time=datetime.now(UTC))
 
     def stop(self, halt: Callable[[], None]) -> bool:
         """Give the work in hand a moment, then call `halt` until it ends. Return whether it did."""

@@ -34,6 +34,8 @@ class Source:
     mtime: float
     holes_may_fill: bool = False
     last_line_may_grow: bool = False
+    may_pause: bool = False
+    """Reading may stop part-way for a commit, and go on from the cursor."""
 
 
 class Feeding:
@@ -63,13 +65,18 @@ class Feeding:
             if self._cursor.consumed > start:
                 self._record(tracking.decode(self._cursor.tracker))
             raise
+        if rest is None:
+            self._record(self._tracker)
+            self._file.needs_retry = True
+            return
         self._file.passed_over = self._reader.passed_over
         if self._reader.kind == BINARY and self._source.name.endswith(_TEXT_SUFFIXES):
             self._file.problem = "Not read: it is named like a log, but holds binary data."
         self._finish(b"" if self._file.passed_over else rest, has_advanced=self._cursor.consumed > start)
 
-    def _consume(self, on_piece: Callable[[int], None]) -> bytes:
-        """Feed every complete record; return the bytes after them."""
+    def _consume(self, on_piece: Callable[[int], None]) -> bytes | None:
+        """Feed every complete record; return the bytes after them, or None to pause."""
+        start = self._cursor.consumed
         unread = Unread(self._cursor.consumed, self._cursor.is_skipping_line)
         while not self._reader.passed_over and (
             piece := self._source.read(max(PIECE_BYTES, len(unread.data)))
@@ -83,6 +90,9 @@ class Feeding:
                 return blank_holes(unread.data + piece[hole:])
             self._take(unread, piece, has_hole=hole is not None)
             on_piece(len(piece))
+            may_pause = self._source.may_pause and self._cursor.consumed > start and not is_last
+            if may_pause and self._ledger.is_pause_due:
+                return None
         return unread.data
 
     def _take(self, unread: Unread, piece: bytes, has_hole: bool) -> None:

@@ -97,7 +97,9 @@ class Intake:
 
     def read(
         self, changes: Sequence[Change], refresh: bool = False, on_bytes: Callable[[int], object] = int
-    ) -> None:
+    ) -> Sequence[Change]:
+        """Read until the ledger wants a commit, and return the changes that are left."""
+
         def on_piece(size: int) -> None:
             on_bytes(size)
             self._make_room()
@@ -105,9 +107,14 @@ class Intake:
         self._logs.on_piece = on_piece
         self._follow_moves([change for change in changes if self.file(change.path) is None])
         now = time.time()
-        for change in changes:
+        for done, change in enumerate(changes, 1):
             self._read_file(change, now, refresh)
             self._make_room()
+            if self._ledger.is_pause_due:
+                file = self._ledger.file(as_text(change.path))
+                is_midway = file.needs_retry and not file.problem
+                return changes[done - is_midway :]
+        return []
 
     def _follow_moves(self, new: list[Change]) -> None:
         moves = Moves(self._ledger, self.findings.files, self._patience) if new else None

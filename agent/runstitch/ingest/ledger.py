@@ -4,12 +4,15 @@ import math
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from msgspec import Struct
 
 from runstitch.attempts.filing import History, Row
+from runstitch.formats.masking import mask_secrets
+from runstitch.ingest import bookmarks
 from runstitch.ingest.batch import PointBatch
 from runstitch.ingest.cursor import Cursor
 from runstitch.store.changes import NO_STEP
@@ -49,6 +52,7 @@ class FileRow(Struct, gc=False):
     launch: str | None = None
     is_generic: bool = False
     is_dated: bool = False
+    bookmark: Sequence[int] | None = None
 
     def share_text(self) -> None:
         """Keep one copy of what many files have in common: there can be tens of thousands of these."""
@@ -97,10 +101,13 @@ class Ledger:
         self._emptied_lots: set[int] = set()
         self._saved_files: dict[int, FileRow] = {}
         self._saved_parts: dict[int, tuple[dict[str, Any], list[dict[str, Any]]] | None] = {}
-        self._saved_cursors: dict[int, str] = {}
+        self._saved_cursors: dict[int, dict[str, Any]] = {}
         self._forgotten: defaultdict[int, set[tuple[int, int]]] = defaultdict(set)
         """For each file, the generation and ordinal of its forgotten parts."""
         self._load()
+        if store.has_old_masks:
+            self._give_up_cursors()
+            store.mask_again()
 
     @property
     def is_pause_due(self) -> bool:
@@ -118,15 +125,16 @@ class Ledger:
 
     def cursor(self, file: FileRow) -> Cursor | None:
         if file.file_id in self._saved_cursors:
-            return Cursor.decode(self._saved_cursors[file.file_id])
-        if file.size < 0:
+            return Cursor.decode(self._saved_cursors[file.file_id]["state"])
+        if file.bookmark is None:
             return None
-        query = "select arg_max(state, lot) from stored_cursors where file_id = ?"
-        [(state,)] = self.store.connection.execute(query, [file.file_id]).fetchall()
-        return Cursor.decode(state) if state else None
+        return bookmarks.cursor_at(self.store.connection, file.file_id, bookmarks.Bookmark(*file.bookmark))
 
     def save_cursor(self, file: FileRow, cursor: Cursor) -> None:
-        self._saved_cursors[file.file_id] = cursor.encode()
+        lot = self.store.new_id()
+        self._saved_cursors[file.file_id] = {"lot": lot, "file_id": file.file_id, "state": cursor.encode()}
+        file.bookmark = bookmarks.mark(cursor, lot)
+        self.save_file(file)
 
     def new_part(self, file: FileRow, generation: int, ordinal: int = 0) -> int:
         part_id = self.store.new_id()
@@ -159,6 +167,7 @@ class Ledger:
             self.parts[part_id].is_forgotten = self.has_changes = True
             self._forgotten[file_id].add((generation, ordinal or 0))
             self._saved_parts[part_id] = dict(zip(_FORGOTTEN_COLUMNS, row, strict=True)), []
+        self.store.needs_full_stitch = True
 
     def mark_changed(self, part_id: int, from_step: int | None = None) -> None:
         earlier = self.changed_parts.get(part_id, NO_STEP)
@@ -232,6 +241,14 @@ class Ledger:
         ):
             pending.clear()
 
+    def _give_up_cursors(self) -> None:
+        """Keep only their bookmarks. A log that grows is then read from its start."""
+        marks = bookmarks.without_cursors(self.store.connection)
+        for file in self.files.values():
+            file.problem = file.problem and mask_secrets(file.problem)
+            file.bookmark = marks.get(file.file_id)
+            self.save_file(file)
+
     def _withdraw_lots(self, part_id: int) -> None:
         entry = self.parts[part_id]
         self._withdrawn_lots += filter(None, (entry.lot, entry.provisional_lot))
@@ -264,16 +281,12 @@ class Ledger:
         saved = [found for found in self._saved_parts.values() if found]
         forgotten = {part["part_id"]: part for part, _ in saved if self.parts[part["part_id"]].is_forgotten}
         parts = [(part, tracks) for part, tracks in saved if part["part_id"] not in forgotten]
-        cursors = [
-            {"lot": self.store.new_id(), "file_id": file_id, "state": state}
-            for file_id, state in self._saved_cursors.items()
-        ]
         replacements: list[tuple[str, str, Any, list[Any]]] = [
             ("files", "file_id", self._saved_files, list(self._saved_files.values())),
             ("parts", "part_id", self._saved_parts, [part for part, _ in parts]),
             ("tracks", "part_id", self._saved_parts, [track for _, tracks in parts for track in tracks]),
             ("forgotten_parts", "part_id", forgotten, list(forgotten.values())),
-            ("recent_cursors", "file_id", self._saved_cursors, cursors),
+            ("recent_cursors", "file_id", self._saved_cursors, list(self._saved_cursors.values())),
         ]
         for table, key, ids, rows in replacements:
             delete(connection, table, key, ids)

@@ -75,6 +75,7 @@ class LogFiles:
             stat.mtime,
             holes_may_fill=age < holes.SETTLE_SECONDS,
             last_line_may_grow=self._is_live and age < _LINE_SETTLE_SECONDS,
+            may_pause=replaced is None and file.kind != "trainer_state",
         )
         self._feed(file, cursor, source, replaced)
 

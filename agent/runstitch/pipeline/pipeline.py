@@ -3,30 +3,41 @@
 import contextlib
 import functools
 import logging
+import math
 import os
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, TypeVar
 
+import duckdb
+
 from runstitch.config.schema import Config
-from runstitch.ingest.intake import Intake
+from runstitch.ingest.intake import Change, Intake
 from runstitch.ingest.ledger import Ledger
+from runstitch.ingest.mending import marked_paths, mend
 from runstitch.ingest.stitching import stitch
 from runstitch.notify.destinations import destinations
 from runstitch.notify.outbox import Outbox
+from runstitch.pipeline.clock import Clock
 from runstitch.pipeline.locking.lock import Lock
 from runstitch.pipeline.locking.output_folder import locked
 from runstitch.pipeline.locking.scratch import scratch_folder
-from runstitch.pipeline.progress import read_with_progress
+from runstitch.pipeline.progress import progress_bar
 from runstitch.pipeline.transcripts import best_and_worst
 from runstitch.render.site import Pulse, Site
 from runstitch.slurm.polling import Report
 from runstitch.slurm.recording import record, wanted_ids
+from runstitch.store import head, integrity, recovery
 from runstitch.store.store import Store
 from runstitch.tail.patience import Patience
 
 T = TypeVar("T")
+
+READ_SLICE_SECONDS = 3.0
+"""A long read is published after this much CPU time, so that a kill or a limit on the node costs little."""
+READS_PER_PUBLISH = 4
+_FULL_CHECK_SECONDS = 600
 
 
 class Halted(KeyboardInterrupt):
@@ -53,6 +64,8 @@ class Pipeline:
     def __init__(self, store: Store, lock: Lock, patience: HaltingPatience, is_live: bool) -> None:
         self.store, self.ledger, self.outbox = store, Ledger(store), Outbox(store.connection)
         self.lock, self.patience, self.is_live = lock, patience, is_live
+        self.clock = Clock(store.connection)
+        self._rounds, self._fully_checked_at = integrity.Rounds(store.connection), -math.inf
         self.published_at: float | None = None
         self._published_revisions: dict[str, str] = {}
         self._is_resolved = self._is_uncommitted = self._is_site_behind = False
@@ -68,15 +81,43 @@ class Pipeline:
 
     @property
     def has_news(self) -> bool:
-        is_behind = self._is_uncommitted or self._is_site_behind
+        is_behind = self._is_uncommitted or self._is_site_behind or bool(self.store.unmended)
         return is_behind or self.ledger.has_changes or self.store.is_outdated or self.outbox.has_changes
 
     def read_all(self, refresh: bool = False) -> None:
         """Find the files, and read what is new in them or, with `refresh`, all of them."""
+        self.check_segments()
         self.intake.discover()
-        read_with_progress(
-            self.intake, self.intake.changes(list(self.intake.findings.files), refresh), refresh
-        )
+        self.read(self.intake.changes(list(self.intake.findings.files), refresh), refresh)
+
+    def read(self, changes: Sequence[Change], refresh: bool = False) -> None:
+        """Read these files, and if that takes long, publish on the way."""
+        seconds = READ_SLICE_SECONDS
+        with progress_bar(changes) as on_bytes:
+            while changes:
+                self.ledger.pause_at = time.process_time() + seconds
+                if changes := self.intake.read(changes, refresh, on_bytes):
+                    started = time.process_time()
+                    # Half a chain of jobs is no ground for an alert.
+                    self.publish([_still_reading(len(changes))], notes_alerts=False)
+                    self.beat("watching", next_within=10 * seconds)
+                    self.store.release_memory()
+                    seconds = max(seconds, READS_PER_PUBLISH * (time.process_time() - started))
+
+    def check_segments(self, read: Container[str] | None = None) -> list[str]:
+        """Verify the sizes of all, and the checksums of a few. Return the logs to read again."""
+        self.store.verify(self._rounds.next_files() if read is None else read)
+        if not self.store.unmended:
+            return []
+        mend(self.ledger)
+        return marked_paths(self.ledger)
+
+    def check_head(self) -> None:
+        if self.published_at and not recovery.is_whole(self.store.out / head.FILE_NAME):
+            logging.getLogger("runstitch").warning(
+                f"{head.FILE_NAME} was lost or damaged, and is written again."
+            )
+            self._is_uncommitted = True
 
     def slurm_ids(self) -> list[str] | None:
         """The jobs to ask Slurm about, or None if it ran none. With none open, a next one may be queued."""
@@ -92,28 +133,35 @@ class Pipeline:
     def check_clock(self) -> None:
         """Time alone makes news: a run that logs nothing comes to be stalled."""
         if not self.has_news and self.published_at:
+            self.clock.try_to_catch_up()
             self._is_site_behind = self.store.revisions() != self._published_revisions
 
     def check_custom_alerts(self) -> None:
         """The user's own queries may ask the time too. News runs them anyway."""
+        self.clock.now()
         if self.config.alerts and not self.has_news and self.store.raise_custom_alerts():
             self._is_uncommitted = self._is_site_behind = True
 
     def resolve(self) -> None:
         """Bring the views in memory up to date with what was read."""
+        mend(self.ledger)
         if self.ledger.has_changes or (self.store.is_outdated and not self._is_resolved):
-            stitch(self.ledger)
+            self._despite_damage(lambda: stitch(self.ledger))
             self.ledger.has_changes = False
             self._is_resolved = self._is_uncommitted = self._is_site_behind = True
         self.store.define_views()
 
-    def publish(self, notices: Sequence[str] = ()) -> None:
+    def publish(self, notices: Sequence[str] = (), notes_alerts: bool = True) -> None:
         """Commit what was read, then bring the site up to date. A failure is mended by calling it again."""
+        self._despite_damage(lambda: self._publish(notices, notes_alerts))
+
+    def _publish(self, notices: Sequence[str], notes_alerts: bool) -> None:
         self._check_may_write()
         self._is_site_behind = True
         self.resolve()
-        revisions = self.store.revisions()
-        self.outbox.note(revisions, time.time())
+        now, revisions = self.clock.now(), self.store.revisions()
+        if notes_alerts:
+            self.outbox.note(revisions, now)
         try:
             self.commit()
         except Exception:
@@ -141,6 +189,21 @@ class Pipeline:
         """From any thread: cut short the work in hand, and commit no more. The next start redoes it."""
         self.patience.is_halted = True
 
+    def _despite_damage(self, work: Callable[[], None]) -> None:
+        """If a segment is the cause of a failure, do the work without it, after reading its logs again."""
+        try:
+            work()
+        except duckdb.Error:
+            self._check_may_write()
+            self.store.verify()
+            if not self.store.unmended and time.monotonic() - self._fully_checked_at > _FULL_CHECK_SECONDS:
+                self._fully_checked_at = time.monotonic()
+                self.store.verify(integrity.Everything())
+            if not self.store.unmended:
+                raise
+            self.read(self.intake.changes(self.check_segments(())))
+            work()
+
     def _publish_site(self, revisions: dict[str, str], notices: Sequence[str]) -> None:
         self._check_may_write()
         self.site.publish(self.store.connection, revisions, notices)
@@ -151,9 +214,20 @@ class Pipeline:
             raise Halted
 
 
+def _still_reading(files: int) -> str:
+    return f"Still reading, with {files:,} of the files to go. Runs may be missing, and curves incomplete."
+
+
 @contextlib.contextmanager
 def open_pipeline(out: Path, paths: Sequence[str], config: Config, is_live: bool) -> Iterator[Pipeline]:
-    """Hold the folder's lock and open its store, or raise UserError."""
+    with open_writer(out, is_live) as pipeline:
+        pipeline.configure(paths, config)
+        yield pipeline
+
+
+@contextlib.contextmanager
+def open_writer(out: Path, is_live: bool) -> Iterator[Pipeline]:
+    """Hold the folder's lock and open its store, or raise UserError. The pipeline is yet to be configured."""
     with (
         locked(out, "watch" if is_live else "scan") as lock,
         scratch_folder() as scratch,
@@ -162,6 +236,4 @@ def open_pipeline(out: Path, paths: Sequence[str], config: Config, is_live: bool
     ):
         for notice in store.notices:
             logging.getLogger("runstitch").warning(notice)
-        pipeline = Pipeline(store, lock, patience, is_live)
-        pipeline.configure(paths, config)
-        yield pipeline
+        yield Pipeline(store, lock, patience, is_live)

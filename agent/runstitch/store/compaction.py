@@ -12,46 +12,52 @@ FULL_ROWS = {"points": 500_000, "cursors": 2_000}
 _OTHERS_FULL_ROWS = 200_000
 MERGE_AT_SEGMENTS = 8
 
-_COUNTS = {"cursors": "lot in (select max(lot) from stored_cursors group by file_id)"}
 
+class Use(NamedTuple):
+    """How much of a segment still counts."""
 
-class Merge(NamedTuple):
     table: str
-    files: list[str]
+    file: str
+    rows: int
     live_rows: int
+    is_damaged: bool
+
+    @property
+    def is_wasteful(self) -> bool:
+        return 2 * self.live_rows < self.rows
 
 
-def next_merge(connection: Connection, tolerated_waste: float) -> Merge | None:
-    """At most a segment's worth of work. `tolerated_waste` is the share of a segment that may be dead."""
-    candidates: defaultdict[str, list[tuple[str, int, bool]]] = defaultdict(list)
-    dead: defaultdict[str, list[str]] = defaultdict(list)
-    use = connection.execute(scripts("upkeep")["segment_use.sql"]).fetchall()
-    for table, file, rows, live_rows, is_damaged in use:
-        is_wasteful = rows - live_rows > tolerated_waste * rows
-        if not live_rows:
-            dead[table].append(file)
-        elif not is_damaged and (is_wasteful or 2 * rows < _full_rows(table)):
-            candidates[table].append((file, live_rows, is_wasteful))
-    for table, files in dead.items():
-        return Merge(table, files, 0)
+def uses(connection: Connection) -> list[Use]:
+    return [Use(*row) for row in connection.execute(scripts("upkeep")["segment_use.sql"]).fetchall()]
+
+
+def next_merge(listed: list[Use]) -> list[Use]:
+    """Segments of one table that together fill at most two; none if there is nothing to gain."""
+    candidates = defaultdict(list)
+    for use in listed:
+        if use.live_rows and not use.is_damaged and (use.is_wasteful or 2 * use.rows < _full_rows(use.table)):
+            candidates[use.table].append(use)
     for table, found in candidates.items():
-        if len(found) >= MERGE_AT_SEGMENTS or any(is_wasteful for *_, is_wasteful in found):
-            files, total = [], 0
-            for file, live_rows, _ in sorted(found, key=lambda candidate: not candidate[2]):
+        if len(found) >= MERGE_AT_SEGMENTS or any(use.is_wasteful for use in found):
+            chosen, total = [], 0
+            for use in sorted(found, key=lambda use: not use.is_wasteful):
                 if total < _full_rows(table):
-                    files.append(file)
-                    total += live_rows
-            return Merge(table, files, total)
-    return None
+                    chosen.append(use)
+                    total += use.live_rows
+            return chosen
+    return []
 
 
-def carry_out(connection: Connection, out: Path, merge: Merge, now: float) -> None:
+def merge(connection: Connection, out: Path, table: str, files: list[str], now: float) -> None:
     with transaction(connection):
-        if merge.live_rows:
-            rows = segments.Listing(connection, out).sealed(merge.table, merge.files)
-            counts = _COUNTS.get(merge.table, "lot in (select lot from lots)")
-            segments.add(connection, out, merge.table, f"from ({rows}) where {counts}")
-        segments.drop(connection, merge.files, now)
+        rows = segments.Listing(connection, out).sealed(table, files)
+        segments.add(connection, out, table, still_counting(table, rows))
+        segments.drop(connection, files, now)
+
+
+def still_counting(table: str, rows: str) -> str:
+    counted = "select bookmark[1] from files" if table == "cursors" else "select lot from lots"
+    return f"from ({rows}) where lot in ({counted})"
 
 
 def _full_rows(table: str) -> int:

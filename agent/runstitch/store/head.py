@@ -17,6 +17,7 @@ from runstitch.store.engine import Connection, quote
 
 FILE_NAME = "runstitch.duckdb"
 FORMAT_VERSION = 2
+REPAIR = "`runstitch check --repair` recovers it from a spare copy"
 
 # Older clients cannot open DuckDB 2's default format. Small blocks keep a small head small.
 PORTABLE = "storage_version 'v1.0.0', block_size 16384"
@@ -59,9 +60,9 @@ def attach_file(connection: Connection, path: Path) -> dict[str, str]:
         version = int(meta["format_version"])
     except (duckdb.Error, KeyError, ValueError) as error:
         cause = str(error).splitlines()[0].rstrip(".")
-        raise Damaged(
-            f"{path} cannot be opened as a runstitch store ({cause}); restore it, or choose another --out."
-        ) from error
+        has_spare = any(spare.exists() for spare in spares(path.parent))
+        fix = REPAIR if has_spare else "restore it, or choose another --out"
+        raise Damaged(f"{path} cannot be opened as a runstitch store ({cause}); {fix}.") from error
     if version > FORMAT_VERSION:
         raise UserError(
             f"{path} has format version {version}, newer than this runstitch's {FORMAT_VERSION};"
@@ -76,7 +77,7 @@ def table_names(connection: Connection, database: str) -> list[str]:
 
 
 def load(connection: Connection, is_ours: bool = False) -> None:
-    """Copy the attached head into memory and let go of it. A table or column that it lacks stays empty.
+    """Copy the attached head into memory and let go of it. A table that it lacks stays as it is.
 
     `is_ours` says that its tables are this release's.
     """
@@ -87,7 +88,10 @@ def load(connection: Connection, is_ours: bool = False) -> None:
         for table, columns, is_retyped in connection.execute(_COMMON_COLUMNS).fetchall():
             # A derived table is about to be rebuilt, so it may change as it likes.
             if not (is_retyped and models.graph()[table].update):
-                connection.execute(f"insert into memory.{table} by name select {columns} from head.{table}")
+                connection.execute(
+                    f"delete from memory.{table};"
+                    f"insert into memory.{table} by name select {columns} from head.{table}"
+                )
     connection.execute("detach head")
 
 

@@ -1,5 +1,6 @@
 """Tells whole segments from damaged ones."""
 
+import random
 from collections.abc import Container
 from pathlib import Path
 
@@ -8,11 +9,33 @@ from runstitch.store.engine import Connection
 
 UNDECODABLE = "cannot be decoded"
 """The fault of a segment that was damaged before it had a checksum."""
+_BYTES_AT_A_TIME = 64 << 20
 
 
 class Everything:
     def __contains__(self, _: object) -> bool:
         return True
+
+
+class Rounds:
+    """Goes round the segments, a few at a time, so that each has its checksum checked now and then."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._waiting: list[tuple[str, int]] = []
+
+    def next_files(self) -> set[str]:
+        if not self._waiting:
+            listed = "select file, coalesce(bytes, 0) from segments where dropped_at is null"
+            self._waiting = self._connection.execute(listed).fetchall()
+            # Each scan is a new process, and must not begin with the same ones.
+            random.shuffle(self._waiting)
+        files, total = set(), 0
+        while self._waiting and total < _BYTES_AT_A_TIME:
+            file, size = self._waiting.pop()
+            files.add(file)
+            total += size
+        return files
 
 
 def verify(connection: Connection, out: Path, read: Container[str] = ()) -> dict[str, str | None]:

@@ -38,17 +38,27 @@ def restore_head(out: Path) -> str | None:
     spare = whole_spare(out)
     fault = "was missing"
     if spare is None:
-        has_had_head = head.spares(out)[0].parent.exists() and (out / segments.FOLDER).exists()
-        if not path.exists() and (has_had_head or segments.has_committed_files(out)):
+        if not path.exists() and _has_had_head(out):
             return f"{path} {fault} and has no spare copy; the files in {segments.FOLDER}/ are kept."
         return None
     if path.exists():
         aside = path.rename(spare.with_name(f"damaged-{time.time_ns()}.duckdb"))
         fault = f"was damaged (it is kept as {aside})"
     staged = shutil.copy(spare, spare.with_name(f"restoring-{time.time_ns()}"))
-    segments.sync(staged)
+    segments.sync(Path(staged))
     os.replace(staged, path)
     return f"{path} {fault}, and was recovered from {spare}."
+
+
+def head_fault(out: Path) -> str | None:
+    """A sentence, if the head is damaged, or is missing from a folder that had one."""
+    path = out / head.FILE_NAME
+    if is_whole(path):
+        return None
+    fault = f"{path} is {'damaged' if path.exists() else 'missing'}"
+    if whole_spare(out):
+        return f"{fault}; {head.REPAIR}."
+    return f"{fault} and has no spare copy; restore it." if path.exists() or _has_had_head(out) else None
 
 
 def whole_spare(out: Path) -> Path | None:
@@ -66,6 +76,11 @@ def is_whole(path: Path) -> bool:
     except head.Damaged:
         return False
     return True
+
+
+def _has_had_head(out: Path) -> bool:
+    has_committed = head.spares(out)[0].parent.exists() and (out / segments.FOLDER).exists()
+    return has_committed or bool(segments.committed_files(out))
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:

@@ -3,6 +3,7 @@
 import glob
 import hashlib
 import os
+import shutil
 import uuid
 from collections import defaultdict
 from collections.abc import Container, Iterable
@@ -81,7 +82,7 @@ class Listing:
         alike = defaultdict(list)
         for segment in segments:
             alike[segment.columns].append(segment.file)
-        return [_scan(self._out, files) for files in alike.values()]
+        return [scan(self._out, files) for files in alike.values()]
 
 
 def growing_tables(connection: Connection) -> list[str]:
@@ -105,8 +106,8 @@ def seal(connection: Connection, out: Path, table: str) -> None:
         connection.execute(f"create or replace table recent_{table} as from recent_{table} limit 0")
 
 
-def add(connection: Connection, out: Path, table: str, query: str) -> None:
-    """Make the query's rows a new segment of the table. Call it in a transaction."""
+def add(connection: Connection, out: Path, table: str, query: str) -> str:
+    """Make the query's rows a new segment of the table, and return its name. Call it in a transaction."""
     (out / FOLDER).mkdir(exist_ok=True)
     name = f"{table}-{uuid.uuid4().hex[:16]}.parquet"
     path = out / FOLDER / name
@@ -123,15 +124,36 @@ def add(connection: Connection, out: Path, table: str, query: str) -> None:
         raise
     connection.execute("insert into segments (table_name, file) values (?, ?)", [table, name])
     describe(connection, out, table, name)
+    return name
+
+
+def replace(connection: Connection, out: Path, table: str, file: str, query: str, now: float) -> None:
+    """Put the query's rows in the place of a segment's. `overwrite_replaced` takes those off the disk."""
+    with transaction(connection):
+        name = add(connection, out, table, query)
+        is_empty = not connection.execute("from segment_contents where file = ?", [name]).fetchall()
+        drop(connection, [file, name] if is_empty else [file], now)
+        connection.execute("update segments set replaced_by = ? where file = ?", [name, file])
+
+
+def overwrite_replaced(connection: Connection, out: Path, staging: Path) -> None:
+    """Once no head lists them. A reader of an older head still finds the file, with the kept rows."""
+    replaced = connection.execute("select file, replaced_by from segments where replaced_by is not null")
+    for old, new in replaced.fetchall():
+        if (out / FOLDER / new).exists():
+            os.replace(shutil.copyfile(out / FOLDER / new, staging / "segment.new"), out / FOLDER / old)
+        else:
+            (out / FOLDER / old).unlink(missing_ok=True)
+    connection.execute("update segments set replaced_by = null")
 
 
 def describe(connection: Connection, out: Path, table: str, file: str) -> None:
     """Record a listed segment's checksum, and what it holds."""
-    path, scan = out / FOLDER / file, _scan(out, [file])
+    path, rows = out / FOLDER / file, scan(out, [file])
     contents = _CONTENTS.get(table, "lot, count(*), null, null")
     connection.execute("delete from segment_contents where file = ?", [file])
-    connection.execute(f"insert into segment_contents select {quote(file)}, {contents} {scan} group by 2")
-    columns = ",".join(name for name, *_ in connection.execute(f"{scan} limit 0").description)
+    connection.execute(f"insert into segment_contents select {quote(file)}, {contents} {rows} group by 2")
+    columns = ",".join(name for name, *_ in connection.execute(f"{rows} limit 0").description)
     connection.execute(
         "update segments set bytes = ?, checksum = ?, columns = ? where file = ?",
         [path.stat().st_size, checksum(path), columns, file],
@@ -148,9 +170,12 @@ def drop(connection: Connection, files: list[str], now: float) -> None:
     connection.execute("delete from segment_contents where list_contains(?, file)", [files])
 
 
-def expire(connection: Connection, out: Path, dropped_before: float) -> None:
+def expire(connection: Connection, out: Path, dropped_before: float, tables: Iterable[str]) -> None:
     """Have the sweep that follows the next commit delete the segments that were dropped before then."""
-    expired = connection.execute("delete from segments where dropped_at < ? returning file", [dropped_before])
+    expired = connection.execute(
+        "delete from segments where dropped_at < ? and list_contains(?, table_name) returning file",
+        [dropped_before, list(tables)],
+    )
     if names := [name for (name,) in expired.fetchall()]:
         (out / FOLDER).mkdir(exist_ok=True)
         _note_loose_ends(out, names)
@@ -169,8 +194,8 @@ def sweep(connection: Connection, out: Path) -> None:
         (out / FOLDER / _LOOSE_ENDS).unlink()
 
 
-def has_committed_files(out: Path) -> bool:
-    return bool({path.name for path in (out / FOLDER).glob("*.parquet")} - _loose_ends(out))
+def committed_files(out: Path) -> set[str]:
+    return {path.name for path in (out / FOLDER).glob("*.parquet")} - _loose_ends(out)
 
 
 def keep_loose_ends(out: Path) -> None:
@@ -200,6 +225,6 @@ def _union(*queries: str) -> str:
     return " union all by name ".join(queries)
 
 
-def _scan(out: Path, files: list[str]) -> str:
+def scan(out: Path, files: list[str]) -> str:
     paths = ", ".join(quote(glob.escape(str(out / FOLDER / name))) for name in files)
     return f"from read_parquet([{paths}], hive_partitioning = false)"

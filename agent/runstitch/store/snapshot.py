@@ -2,27 +2,50 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from pathlib import Path
 
+from runstitch.config.remembered import recall
 from runstitch.errors import UserError
-from runstitch.store import head, models, segments
+from runstitch.store import head, integrity, migration, models, recovery, remasking, segments
 from runstitch.store.engine import Connection, connect
+from runstitch.store.settings import write_settings
 
 
 @contextlib.contextmanager
-def open_snapshot(out: Path) -> Iterator[Connection]:
-    """The views as of the last commit. It writes nothing to `out`, and holds no daemon up."""
+def open_snapshot(out: Path, verify: Container[str] = ()) -> Iterator[Connection]:
+    """The views as of the last commit. It writes nothing to `out`, and holds no daemon up.
+
+    They leave out a segment that is missing or cut short, or that is in `verify` and fails its checksum.
+    """
     if not (out / head.FILE_NAME).exists():
-        raise UserError(f"There is no store in {out}; run `runstitch scan PATH` first, or give its --out.")
+        raise UserError(
+            recovery.head_fault(out)
+            or f"There is no store in {out}; run `runstitch scan PATH` first, or give its --out."
+        )
     with tempfile.TemporaryDirectory(prefix="runstitch-") as scratch, connect(scratch) as connection:
         meta = head.attach(connection, out)
-        if meta.get("folder") == str(out) and meta.get("views") == models.digest("view"):
-            connection.execute("use head")
-        else:
-            # The head's views are another release's, or name its segments by their paths before a move.
-            models.define_tables(connection)
-            head.load(connection)
-            segments.define_views(connection, out)
-            models.define_views(connection)
+        connection.execute("use head")
+        ours = {"folder": str(out), "tables": models.digest("table"), "views": models.digest("view")}
+        if not (ours | remasking.META).items() <= meta.items() or integrity.verify(connection, out, verify):
+            connection.execute("use memory")
+            _load(connection, out, meta, verify)
         yield connection
+
+
+def _load(connection: Connection, out: Path, meta: dict[str, str], verify: Container[str]) -> None:
+    """Do in memory what the next scan will do, for a store that is another release's, moved or damaged."""
+    is_ours = meta.get("tables") == models.digest("table")
+    models.define_tables(connection)
+    if not is_ours:
+        write_settings(connection, recall(meta.get("config", "{}")))
+    head.load(connection, is_ours)
+    integrity.record(connection, integrity.verify(connection, out, verify))
+    migration.describe_segments(connection, out)
+    if remasking.is_due(meta):
+        remasking.mask_in_memory(connection, out)
+    segments.define_views(connection, out)
+    migration.guess_contents(connection)
+    models.define_views(connection)
+    if not is_ours or remasking.is_due(meta):
+        migration.rebuild(connection, out)

@@ -5,17 +5,26 @@ import gc
 import hashlib
 import math
 import time
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from pathlib import Path
 
-import duckdb
 import msgspec
 
 from runstitch import __version__, heap
 from runstitch.config.alerting import CustomAlert
 from runstitch.config.remembered import remember
 from runstitch.config.schema import Config
-from runstitch.store import compaction, custom_alerts, head, integrity, migration, models, recovery, segments
+from runstitch.store import (
+    compaction,
+    custom_alerts,
+    head,
+    integrity,
+    migration,
+    models,
+    recovery,
+    remasking,
+    segments,
+)
 from runstitch.store.engine import connect, transaction
 from runstitch.store.settings import write_settings
 from runstitch.store.tables import delete
@@ -25,7 +34,6 @@ SEAL_AT_ROWS = {"points": 60_000, "cursors": 100}
 _SEAL_OTHERS_AT_ROWS = 20_000
 _BULK_SHARE = 3
 """A commit that adds a third of a segment seals it early, so that live updates start from a small head."""
-_TOLERATED_WASTE = 0.5
 _BACK_UP_SECONDS = 60
 _TIDY_AT_CLUTTER = 10
 
@@ -50,29 +58,39 @@ class Store:
             "format_version": str(head.FORMAT_VERSION),
             "folder": str(out),
             "views": models.digest("view"),
+            **remasking.META,
         }
         self._writer = head.HeadWriter(self.connection, out, scratch, self._staging)
         self._growing = segments.growing_tables(self.connection)
         self._committed_rows = self._recent_rows()
         self._stored_views: dict[str, str] = {}
-        self._has_views = self._must_erase = False
+        self._has_views = False
+        self._must_erase = bool(
+            self.connection.execute("from segments where replaced_by is not null").fetchall()
+        )
+        """Whether the spare heads, and the segments that were replaced, hold something that must go."""
         self._may_compact = True
         self._backed_up_at = -math.inf
         self._clutter = _TIDY_AT_CLUTTER  # loading leaves some
         self._alerts: tuple[CustomAlert, ...] = ()
         self.needs_full_stitch = False
         """Set where a change is not confined to the files that were read."""
-        self.unmended: set[str] = set()
+        self.unmended = set(self._meta.get("unmended", "").split())
         """Segments that were found damaged, or whole again, and that the ledger has yet to answer for."""
-        try:
-            self.verify()
-        except duckdb.Error:
-            self.verify(integrity.Everything())
+        self.verify()
 
     @property
     def is_outdated(self) -> bool:
         """Whether the head was written in another place, by other code or under another configuration."""
         return self._meta != self._committed_meta
+
+    @property
+    def remembered_config(self) -> str:
+        return self._meta.get("config", "{}")
+
+    @property
+    def has_old_masks(self) -> bool:
+        return remasking.is_due(self._committed_meta)
 
     def configure(self, config: Config) -> None:
         if config.alerts:
@@ -145,29 +163,53 @@ class Store:
                 self.list_segments()
         return has_sealed
 
-    def compact(self, tolerated_waste: float = _TOLERATED_WASTE) -> bool:
-        """Do a segment's worth of merging, if there is any to do. Return whether there was."""
-        merge = None if self.unmended else compaction.next_merge(self.connection, tolerated_waste)
-        if merge:
+    def compact(self) -> bool:
+        """Drop unused segments, and do a segment's worth of merging. Return whether more may be left."""
+        if self.unmended:
+            return True
+        listed = compaction.uses(self.connection)
+        segments.drop(self.connection, [use.file for use in listed if not use.live_rows], time.time())
+        merged = compaction.next_merge(listed)
+        if files := [use.file for use in merged]:
             # A copy of a damaged segment would get a good checksum.
-            self.verify(merge.files if merge.live_rows else ())
+            self.verify(files)
             if not self.unmended:
-                compaction.carry_out(self.connection, self.out, merge, time.time())
-                self.list_segments()
-        return merge is not None
+                compaction.merge(self.connection, self.out, merged[0].table, files, time.time())
+        self.list_segments()
+        return bool(merged)
 
-    def erase_at_next_commit(self) -> None:
-        """Delete the dropped segments and the earlier heads then, although a reader may still want them."""
-        self._must_erase = True
+    def erase_withdrawn_rows(self) -> None:
+        """Have the next commit take them off the disk."""
+        segments.expire(self.connection, self.out, math.inf, self._growing)
+        holding = {use.file for use in compaction.uses(self.connection) if use.live_rows < use.rows}
+        self.verify(holding)
+        self._replace(
+            (use.table, use.file, compaction.still_counting(use.table, segments.scan(self.out, [use.file])))
+            for use in compaction.uses(self.connection)
+            if use.file in holding and not use.is_damaged
+        )
+
+    def mask_again(self) -> None:
+        """Apply today's rules to stored text, and empty the cursors, whose state quotes logs too."""
+        tables = ["cursors", *remasking.GROWING_TABLES]
+        segments.expire(self.connection, self.out, math.inf, tables)
+        listed = self.connection.execute("select table_name, file from segments where dropped_at is null")
+        texts = {file: table for table, file in listed.fetchall() if table in tables}
+        self.verify(texts)
+        self.connection.execute("delete from recent_cursors")
+        self._replace(remasking.mask(self.connection, self.out))
+        self._replace((t, file, "from recent_cursors") for file, t in texts.items() if t == "cursors")
+        self.needs_full_stitch = True
 
     def commit(self) -> None:
         """Publish everything so far. If this fails, the last commit stands and it can be tried again."""
         self.seal(is_committing=True)
-        if self._may_compact or self._must_erase:
+        if self._may_compact:
             self._may_compact = self.compact()
-            grace = -math.inf if self._must_erase else segments.KEEP_DROPPED_SECONDS
-            segments.expire(self.connection, self.out, time.time() - grace)
-        self._meta["last_id"] = str(self._last_id)
+            segments.expire(
+                self.connection, self.out, time.time() - segments.KEEP_DROPPED_SECONDS, self._growing
+            )
+        self._meta |= {"last_id": str(self._last_id), "unmended": " ".join(self.unmended)}
         self._write_meta()
         self._writer.write(self._stored_views)
         self._committed_meta, self._committed_rows = dict(self._meta), self._recent_rows()
@@ -178,6 +220,8 @@ class Store:
     def back_up(self) -> None:
         """Until this is done, a lost head costs what was read since the last time, which the logs have."""
         recovery.back_up(self.out, self._staging, keep_previous=not self._must_erase)
+        if self._must_erase:
+            segments.overwrite_replaced(self.connection, self.out, self._staging)
         self._backed_up_at, self._must_erase = time.monotonic(), False
 
     def note_clutter(self, is_much: bool) -> None:
@@ -212,6 +256,12 @@ class Store:
         self.connection.close()
         with contextlib.suppress(OSError):
             recovery.back_up(self.out, self._staging)
+
+    def _replace(self, replacements: Iterable[tuple[str, str, str]]) -> None:
+        self._must_erase = True
+        for table, file, rows in replacements:
+            segments.replace(self.connection, self.out, table, file, rows, time.time())
+        self.list_segments()
 
     def _load(self) -> dict[str, str]:
         """Fill the tables from the last commit, if there is one, and return its `meta`."""

@@ -7,7 +7,6 @@ from runstitch.daemon.following.pacing import Pacer
 from runstitch.daemon.following.polling import Intervals, Rota
 from runstitch.ingest.intake import Change
 from runstitch.pipeline.pipeline import Pipeline
-from runstitch.pipeline.progress import read_with_progress
 
 
 class Follower:
@@ -58,13 +57,13 @@ class Follower:
     def _read(self) -> None:
         intake = self._pipeline.intake
         try:
-            read_with_progress(intake, intake.changes(self._unread))
+            self._pipeline.read(intake.changes(self._unread))
         finally:
             self._schedule(self._unread)
         self._unread.clear()
 
     def _schedule(self, paths: Iterable[str]) -> None:
-        intake, now, wall_time = self._pipeline.intake, time.monotonic(), time.time()
+        intake, now, wall_time = self._pipeline.intake, time.monotonic(), self._pipeline.clock.now()
         for path in paths:
             interval = self._intervals.for_file(intake.file(path), wall_time, len(intake.findings.files))
             # Each file keeps to a phase of its own, so that old files are not all looked at in one second.
