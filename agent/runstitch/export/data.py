@@ -37,13 +37,13 @@ def export_database(connection: Connection, destination: Path) -> None:
         try:
             models.define_tables(connection)
             tables = set(head.table_names(connection, "portable")) & set(head.table_names(connection, source))
-            for table in tables - {"segments"}:
+            for table in tables - segments.BOOKKEEPING:
                 rows = f"{source}.{table}"
                 if (name := table.removeprefix("recent_")) in growing:
                     counting = "" if name == "cursors" else f" where lot in (select lot from {source}.lots)"
                     rows = f"{source}.stored_{name}{counting}"
                 connection.execute(f"insert into portable.{table} by name from {rows}")
-            segments.define_views(connection, destination.parent, {})
+            segments.define_views(connection, destination.parent)
             models.define_views(connection)
         finally:
             connection.execute(f"use {source}; detach portable")
