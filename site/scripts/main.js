@@ -3,21 +3,12 @@
   const page = RunPage.slug ? RunPage : Overview;
   const show = async () => {
     if (!Library.catalog) return;
-    Controls.show();
     await page.show();
     Freshness.show();
   };
   Theme.start();
   page.start();
   Gallery.start();
-  if (Files.isEmbedded) {
-    addEventListener("click", (event) => {
-      const link = event.target.closest("a")?.getAttribute("href");
-      if (!link) return;
-      event.preventDefault();
-      location.hash = link.replace(/^runs\/(.*)\.html$/, "run=$1").replace(/^index\.html$/, "");
-    });
-  }
   View.onChange(show);
   // Scripts in flight hold up the load event, and a polling page nearly always has one.
   addEventListener("load", () => {

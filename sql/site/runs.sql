@@ -1,3 +1,4 @@
-select * replace (epoch(last_activity) as last_activity)
+select runs.* replace (epoch(last_activity) as last_activity), history, settled_before
 from runs
+left join run_revisions using (run)
 where run in ({runs});

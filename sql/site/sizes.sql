@@ -1,1 +1,1 @@
-select run, count(*) as points from spanned_points where run in ({runs}) group by run;
+select run, count(*) as points from ({points}) where run in ({runs}) group by run;

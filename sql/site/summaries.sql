@@ -1,13 +1,20 @@
--- One row per run and metric: its trend and, for a reward, its distribution and histogram.
-with chosen as materialized (
-    select run, metric, step, value from curves where run in ({runs}) and metric in ({metrics})
+-- One row per chosen series: its trend, a sketch of it in equal slices, and its name if it is part of the reward.
+with chosen as materialized (select run, metric, counter, step, value from curves where {series}),
+
+slices as (
+    select run, metric, slice, avg(value) as mean
+    from (
+        select run, metric, value, ntile(32) over (partition by run, metric order by step) as slice
+        from chosen
+        where abs(value) < 1e300
+    )
+    group by all
 ),
 
-rewards as (from chosen where metric in ({rewards}))
+sketches as (select run, metric, list(mean order by slice) as sketch from slices group by all)
 
-select run, metric, change, distribution, coalesce(bins, []) as bins
+select run, metric, change, sketch, name as component
 from trends_of(chosen)
-left join (select run, metric, summary as distribution from distributions_of(rewards) as summary) using (run, metric)
-left join (
-    select run, metric, list(bin order by low) as bins from value_bins_of(rewards) as bin group by run, metric
-) using (run, metric);
+left join sketches using (run, metric)
+left join reward_components_of(chosen) using (run, metric)
+order by run, metric;

@@ -72,7 +72,7 @@ def test_the_database_needs_no_other_file(workspace, tmp_path, monkeypatch):
     ("arguments", "cause"),
     [
         (["curves.xlsx"], "--format"),
-        (["c.csv", "--run", "aa"], "nearest is 'a'"),
+        (["c.csv", "--run", "aa"], "no run called 'aa'"),
         (["/proc/c.csv"], "Cannot write"),
     ],
 )

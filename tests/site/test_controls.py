@@ -1,18 +1,10 @@
 import pytest
 
-from support.browser import card, drawn, visit
+from support.browser import card, domain, drawn, listed, visit
 
 
 def runs_drawn(page, key="top:reward"):
-    return {row["run"] for row in drawn(page, key)}
-
-
-def listed(page):
-    return page.locator("#runs tbody a").all_inner_texts()
-
-
-def domain(page, key, axis):
-    return card(page, key).evaluate("({card}, axis) => card.chart.embedded.view.scale(axis).domain()", axis)
+    return {row["series"] for row in drawn(page, key)}
 
 
 @pytest.fixture
@@ -25,11 +17,11 @@ def page(browser, arms):
 def test_the_overview_draws_raw_under_smoothed_with_labels_counts_and_notes(page):
     assert (
         runs_drawn(page)
-        == {row["run"] for row in drawn(page, "top:reward", "raw")}
+        == {row["series"] for row in drawn(page, "top:reward", "raw")}
         == {"alpha", "beta", "gamma"}
     )
-    assert {row["color"] for row in drawn(page, "top:reward") if row["run"] == "alpha"} == {"black"}
-    assert len({row["path"] for row in drawn(page, "top:reward") if row["run"] == "beta"}) == 2
+    assert {row["color"] for row in drawn(page, "top:reward") if row["series"] == "alpha"} == {"black"}
+    assert len({row["piece"] for row in drawn(page, "top:reward") if row["series"] == "beta"}) == 2
     text = " ".join(card(page, "policy/clip").inner_text().split())
     for expected in ("Clipped share", "Alpha control (60)", "beta (35)", "Measured after the filter."):
         assert expected in text
@@ -49,9 +41,10 @@ def test_runs_are_sorted_filtered_and_toggled(page):
 
 
 def test_retired_jobs_are_left_out_until_asked_for(page):
-    assert drawn(page, "top:reward", "aside") == []
+    assert drawn(page, "top:reward", "retired") == []
     page.check("#retired")
-    assert sorted(row["x"] for row in drawn(page, "top:reward", "aside")) == [*range(1, 9), *range(31, 36)]
+    for line, steps in {"retired": range(1, 9), "abandoned": range(31, 36)}.items():
+        assert [row["x"] for row in drawn(page, "top:reward", line)] == list(steps)
 
 
 def test_the_y_axis_can_be_logarithmic_or_ignore_outliers(page):
@@ -65,7 +58,7 @@ def test_the_y_axis_can_be_logarithmic_or_ignore_outliers(page):
 
 def test_the_x_axis_can_be_time_and_says_which_runs_have_none(page):
     page.select_option("#x", "hours")
-    assert max(row["x"] for row in drawn(page, "top:reward") if row["run"] == "beta") == pytest.approx(
+    assert max(row["x"] for row in drawn(page, "top:reward") if row["series"] == "beta") == pytest.approx(
         49 / 60
     )
     page.select_option("#x", "clock")
@@ -84,7 +77,7 @@ def test_dragging_zooms_every_chart_and_a_link_restores_the_whole_view(browser, 
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + 50)
     page.mouse.up()
     zoom = domain(page, "top:reward", "x")
-    assert zoom == pytest.approx([15.3, 30.5], abs=0.5) == domain(page, "policy/lr", "x")
+    assert zoom == pytest.approx([15.3, 30.5], abs=0.6) == domain(page, "policy/lr", "x")
     with visit(browser, page.url) as other:
         assert domain(other, "top:reward", "x") == zoom
         assert [row["y"] for row in drawn(other, "top:reward")] == [

@@ -10,9 +10,7 @@ from PIL import Image
 from runstitch.errors import UserError
 from runstitch.export.converter import convert
 from runstitch.export.figures import export_figures
-from runstitch.export.panel import thinned
 from runstitch.export.single_page import export_single_page
-from runstitch.export.traces import Traces
 from runstitch.render.colors import PALETTE
 from support.browser import drawn, visit
 from support.sites import Dashboard
@@ -38,6 +36,7 @@ def test_every_comparison_and_every_runs_figures_are_written(tmp_path):
         "components",
         "loss",
         "histogram",
+        "reward-histogram",
         "summary",
     }
     for name, expected in {
@@ -77,23 +76,6 @@ def test_a_comparison_with_more_curves_than_colours_has_no_legend(tmp_path):
     assert "arm" not in text_of(comparison)
 
 
-def test_figures_break_a_line_where_sql_does(tmp_path):
-    steps = [*range(1, 10), 30, 31, 32, 52, 72, 92, 93, 200]
-    dashboard = Dashboard(tmp_path).log("arm", steps, speed=float).publish()
-    [(in_sql,)] = dashboard.connection.execute("select list(stretch order by step) from stretches").fetchall()
-    drawn_as = Traces(dashboard.connection, dashboard.config, []).stretches(np.array(steps, float))
-    assert list(drawn_as) == in_sql == [0] * 9 + [1] * 7 + [2]
-
-
-def test_figures_keep_every_spike_and_both_ends():
-    steps, spikes = np.arange(10_000.0), np.arange(250, 10_000, 500)
-    values = np.random.default_rng(0).random(10_000)
-    values[spikes] = [9, -9] * 10
-    (kept,) = thinned(steps, values, np.zeros(10_000), 500)
-    assert {0, *spikes, 9_999} <= set(kept)
-    assert len(kept) < 1_100
-
-
 def test_a_memory_limit_that_kills_the_converter_is_named():
     code = "from runstitch.export.converter import convert; list(convert([('a', {'mark': 'point'})], 'svg'))"
     done = subprocess.run(
@@ -111,7 +93,7 @@ def test_any_other_death_of_the_converter_names_the_figure():
 
 
 def test_mistakes_get_one_sentence(arms, tmp_path):
-    with pytest.raises(UserError, match="no run called 'alhpa'; the nearest is 'alpha'"):
+    with pytest.raises(UserError, match="no run called 'alhpa'; did you mean 'alpha'"):
         export_figures(arms.connection, arms.config, tmp_path, ["alhpa"], "svg")
     with pytest.raises(UserError, match="Cannot write"):
         export_single_page(arms.connection, arms.config, tmp_path)
@@ -121,7 +103,7 @@ def test_the_single_page_needs_no_other_file_and_holds_only_the_chosen_runs(brow
     (file,) = export_single_page(arms.connection, arms.config, tmp_path / "mail.html", ["alpha", "beta"])
     assert "gamma" not in file.read_text().split("<script>")[0]
     with visit(browser, file.as_uri()) as page:
-        assert {row["run"] for row in drawn(page, "top:reward")} == {"alpha", "beta"}
+        assert {row["series"] for row in drawn(page, "top:reward")} == {"alpha", "beta"}
         page.click("#runs >> text=Alpha control")
         page.wait_for_selector("#jobs table")
-        assert sum(row["y"] for row in drawn(page, "top:histogram", "bars")) == 60
+        assert sum(row["y"] for row in drawn(page, "top:histogram", None)) == 60

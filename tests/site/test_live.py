@@ -57,7 +57,7 @@ def test_an_open_page_follows_tails_new_packs_rollbacks_and_new_runs(browser, tm
 def test_an_empty_site_fills_when_the_first_run_arrives(browser, tmp_path):
     dashboard = Dashboard(tmp_path).publish()
     with visit(browser, dashboard.url()) as page:
-        assert "No metrics have been found yet" in page.inner_text("main")
+        page.wait_for_selector("text=No metrics have been found yet")
         dashboard.log("arm", [1, 2], reward=float).publish(["The config has an error"])
         assert curve(page) == [1, 2]
         assert page.inner_text("#notices") == "The config has an error"

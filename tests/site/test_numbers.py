@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from support.browser import card, drawn, visit
+from support.browser import card, drawn, marks, visit
 from support.sites import Dashboard
 
 SPIKES = range(250, 10_000, 500)
@@ -48,14 +48,13 @@ def test_smoothing_equals_sql_across_gaps_and_non_finite_values(browser, dashboa
         assert every == pytest.approx(list(expected.values()), rel=1e-9, nan_ok=True)
         rows = drawn(page, "top:reward")
         assert [row["y"] for row in rows] == pytest.approx([expected[row["x"]] for row in rows], rel=1e-9)
-        assert len({row["path"] for row in rows}) == 3
-        assert [row["x"] for row in drawn(page, "top:reward", "dots")] == [900]
+        assert len({row["piece"] for row in rows}) == 4
 
 
 def test_non_finite_values_are_marked_and_a_constant_stays_flat(browser, dashboard):
     with visit(browser, dashboard.url("index.html#show=awkward&strength=0.9")) as page:
-        marks = {row["x"]: row["shape"] for row in drawn(page, "top:reward", "nonfinite")}
-        assert marks == {3: "diamond", 31: "triangle-down", 401: "triangle-up"}
+        shapes = {one["x"]: one["shape"] for one in marks(page, "top:reward", "symbol") if "y" not in one}
+        assert shapes == {3: "diamond", 31: "triangle-down", 401: "triangle-up"}
         heights = card(page, "constant").eval_on_selector_all(
             ".mark-line path", "all => all.map(one => one.getBBox().height)"
         )
@@ -75,11 +74,11 @@ def test_thinning_keeps_every_spike_and_both_ends_and_zooming_shows_every_point(
 def test_seeds_are_a_mean_with_a_band_that_says_where_one_ends(browser, dashboard):
     expected = dashboard.sql("select mean, mean + std from seed_groups order by step")
     with visit(browser, dashboard.url("index.html#strength=0")) as page:
-        for layer, values in zip(("bold", "band"), zip(*expected, strict=True), strict=True):
-            assert [row["y"] for row in drawn(page, "top:entropy", layer)] == pytest.approx(values)
-        assert [(row["x"], row["text"]) for row in drawn(page, "top:entropy", "labels")] == [(26, "n=2")]
+        for kind, values in zip(("line", "area"), zip(*expected, strict=True), strict=True):
+            assert [one["y"] for one in marks(page, "top:entropy", kind)] == pytest.approx(values)
+        assert [(one["x"], one["label"]) for one in marks(page, "top:entropy", "text")] == [(26, "n=2")]
         page.uncheck("#seeds")
-        assert len({row["run"] for row in drawn(page, "top:entropy")}) == 3
+        assert len({row["series"] for row in drawn(page, "top:entropy")}) == 3
 
 
 @pytest.mark.parametrize("step", [None, 45])

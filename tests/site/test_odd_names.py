@@ -6,7 +6,7 @@ import pytest
 
 from runstitch.export.figures import export_figures
 from runstitch.export.single_page import export_single_page
-from support.browser import drawn, visit
+from support.browser import drawn, listed, visit
 from support.sites import Dashboard
 
 MARKUP = "</script><!--<img src=x onerror=window.ran=1>"
@@ -41,7 +41,7 @@ def test_odd_names_are_shown_as_they_are(browser, dashboard, tmp_path, is_single
         url = export_single_page(dashboard.connection, dashboard.config, tmp_path / "all.html")[0].as_uri()
     labels = dashboard.column("select label from runs")
     with visit(browser, url) as page:
-        assert sorted(page.locator("#runs a").all_text_contents()) == sorted(labels)
+        assert sorted(listed(page)) == sorted(labels)
         for metric in METRICS:
             assert len(drawn(page, metric)) == 2 * len(RUNS)
         assert sorted(page.locator("#gallery .card h3").all_text_contents()) == sorted(METRICS)

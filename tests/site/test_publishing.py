@@ -1,5 +1,4 @@
 import errno
-import json
 import os
 import resource
 import shutil
@@ -11,10 +10,9 @@ import pytest
 
 from runstitch.config.display import SiteSettings
 from runstitch.config.schema import Config
-from runstitch.render import bundle, layers, series
+from runstitch.render import bundle
 from runstitch.render.colors import PALETTE, assign_colors
 from runstitch.render.names import short_slugs, slug
-from runstitch.render.report import read_reports
 from runstitch.render.site import Pulse, Site
 from support.sites import Dashboard
 
@@ -52,27 +50,8 @@ def test_the_html_itself_lists_and_links_the_runs(arms):
 def test_a_new_step_rewrites_only_its_runs_head_and_page(dashboard):
     dashboard.log("one", [201], **WIDE)
     assert rewritten_by(dashboard, dashboard.publish) == {"data/one.js", "runs/one.html", "changes.js"}
-    assert (dashboard.folder / "data/one.js").stat().st_size < (
-        dashboard.folder / "data/one~1.js"
-    ).stat().st_size / 4
-
-
-def test_runs_that_share_a_query_keep_their_own_series(tmp_path, monkeypatch):
-    monkeypatch.setattr(series, "_BATCH_POINTS", 20)
-    dashboard, runs = Dashboard(tmp_path), {f"arm{n}": n for n in range(2, 12)}
-    for run, n in runs.items():
-        dashboard.log(run, range(1, n + 1), n, **{f"rewards/f{n % 2}/mean": lambda step, n=n: n * step})
-    connection = dashboard.publish().connection
-
-    assert [len(batch) for batch in series.in_batches(connection, list(runs))] == [5, 2, 2, 1]
-    found = {
-        report.run: ([(one.component, list(one.values)) for one in report.series], [*report.trends.values()])
-        for report in read_reports(connection, dashboard.config, list(runs))
-    }
-    assert found == {
-        run: ([(f"f{n % 2}", [n * step for step in range(1, n + 1)])], [n * (n - 1)])
-        for run, n in runs.items()
-    }
+    sizes = {file.name: file.stat().st_size for file in (dashboard.folder / "data").glob("one*")}
+    assert sizes["one.js"] < sum(sizes.values()) / 2
 
 
 def test_a_new_process_with_nothing_new_writes_nothing(dashboard):
@@ -83,7 +62,15 @@ def test_a_new_process_with_nothing_new_writes_nothing(dashboard):
 def test_a_new_process_updates_the_overview_and_only_the_changed_run(dashboard):
     dashboard.site = Site(dashboard.folder, dashboard.config)
     changed = rewritten_by(dashboard, dashboard.log("two", [4], 2, reward=float).publish)
-    assert changed == {"data/two.js", "runs/two.html", "index.html", "catalog.js", "changes.js"}
+    assert changed == {
+        "data/two.js",
+        "runs/two.html",
+        "index.html",
+        "catalog.js",
+        "changes.js",
+        "values.js",
+        "settings.js",
+    }
 
 
 def test_a_changed_configuration_rewrites_every_page(dashboard):
@@ -132,7 +119,7 @@ def test_a_failed_write_leaves_the_last_good_site_and_the_next_publish_catches_u
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         signal.signal(signal.SIGXFSZ, handler)
     assert stamps(dashboard.folder) == before
-    assert {"data/one~1.js", "runs/a-small.html", "index.html"} <= rewritten_by(dashboard, dashboard.publish)
+    assert {"data/one.js", "runs/a-small.html", "index.html"} <= rewritten_by(dashboard, dashboard.publish)
 
 
 def test_files_respect_the_umask(dashboard):
@@ -158,12 +145,6 @@ def test_publishing_needs_neither_altair_nor_the_converter():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
-def test_the_kept_specs_are_what_altair_builds():
-    assert json.loads(layers.SPECS_FILE.read_text()) == layers.specs(), (
-        "run python -m runstitch.render.layers"
-    )
-
-
 def test_names_that_differ_get_safe_file_names_that_differ():
     names = ["a/b", "a-b", "A-b", "a b", "../a-b", "", "\N{SNOWMAN}", "x" * 300, "x" * 301]
     for slugs in (list(map(slug, names)), short_slugs(names)):
@@ -172,9 +153,9 @@ def test_names_that_differ_get_safe_file_names_that_differ():
 
 
 def test_runs_keep_their_colours_and_the_most_recent_ones_differ():
-    first = assign_colors({"b": 1, "c": 2}, {})
-    second = assign_colors({"a": 3, "b": 1, "c": 2}, first)
+    first = assign_colors({"b": ("", 1), "c": ("", 2)}, {})
+    second = assign_colors({"a": ("", 3), "b": ("", 1), "c": ("", 2)}, first)
     assert first.items() < second.items()
     assert len(set(second.values())) == 3
-    many = assign_colors({f"run{index}": -index for index in range(100)}, {})
+    many = assign_colors({f"run{index}": ("", -index) for index in range(100)}, {})
     assert {many[f"run{index}"] for index in range(len(PALETTE))} == set(PALETTE)

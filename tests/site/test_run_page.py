@@ -3,7 +3,7 @@ import statistics
 import pytest
 
 from runstitch.render.site import Site, Transcript
-from support.browser import card, drawn, visit
+from support.browser import card, drawn, marks, visit
 from support.commands import runstitch
 from support.rollout_files import trace, write_lines
 from support.sites import Dashboard
@@ -11,9 +11,11 @@ from support.sites import Dashboard
 
 def test_a_run_shows_its_seams_and_what_was_set_aside(browser, arms):
     with visit(browser, arms.url()) as page:
-        page.click("text=Alpha control")
-        assert [row["x"] for row in drawn(page, "top:reward", "seams")] == [30]
-        assert len({row["path"] for row in drawn(page, "top:reward", "aside")}) == 2
+        page.click("#runs >> text=Alpha control")
+        assert [row["x"] for row in drawn(page, "top:reward", "seam")] == [30]
+        assert [
+            {row["job"] for row in drawn(page, "top:reward", line)} for line in ("retired", "abandoned")
+        ] == [{"1"}, {"2"}]
         jobs = page.inner_text("#jobs")
         for expected in ("retired", "kept to 30", "2 after step 30", "time limit", "completed"):
             assert expected in jobs
@@ -29,14 +31,14 @@ def test_the_reward_has_points_a_rolling_band_a_trend_and_a_histogram(browser, a
         )
     ]
     with visit(browser, arms.url("runs/alpha.html")) as page:
-        assert [row["y"] for row in drawn(page, "top:reward", "points")] == values
-        last = drawn(page, "top:reward", "band")[-1]
+        assert [row["y"] for row in drawn(page, "top:reward", "raw")] == values
+        last = marks(page, "top:reward", "area")[-1]
         assert last["y"] - last["y2"] == pytest.approx(2 * statistics.stdev(values[-10:]))
         text = card(page, "top:reward").inner_text()
         assert "rolling over 10 points" in text
         assert f"trend +{statistics.mean(values[-6:]) - statistics.mean(values[:6]):.3g}" in text
-        assert sum(row["y"] for row in drawn(page, "top:histogram", "bars")) == 60
-        assert drawn(page, "top:histogram", "marker")[0]["x"] == pytest.approx(statistics.mean(values))
+        assert sum(bar["y"] for bar in marks(page, "top:histogram", "rect")) == 60
+        assert marks(page, "top:histogram", "rule")[0]["x"] == pytest.approx(statistics.mean(values))
         assert f"{statistics.stdev(values):.4g}" in card(page, "top:histogram").inner_text()
 
 
@@ -50,11 +52,11 @@ def test_components_are_named_and_stacked_and_the_logged_deviation_is_the_band(b
     metrics = {key: lambda step, value=value: value for key, value in constants.items()}
     dashboard = Dashboard(tmp_path).log("grpo", range(1, 6), reward=float, **metrics).publish()
     with visit(browser, dashboard.url("runs/grpo.html")) as page:
-        assert {row["y"] - row["y2"] for row in drawn(page, "top:reward", "band")} == {0.5}
+        assert {row["y"] - row["y2"] for row in marks(page, "top:reward", "area")} == {0.5}
         assert "logged reward_std" in card(page, "top:reward").inner_text()
         assert page.locator("#components h3").all_inner_texts() == ["Stacked", "format", "idle", "length"]
         assert "no signal" in card(page, "top:rewards/idle/mean").inner_text()
-        assert {row["y"] for row in drawn(page, "top:stack", "stack")} == {-1, 0, 2}
+        assert {row["y"] for row in marks(page, "top:stack", "area")} == {-1, 0, 2}
 
 
 def test_the_x_axis_names_a_counter_that_is_not_the_step(browser, tmp_path):
@@ -75,8 +77,8 @@ def test_the_x_axis_names_a_counter_that_is_not_the_step(browser, tmp_path):
 def test_a_single_point_is_a_dot(browser, tmp_path):
     dashboard = Dashboard(tmp_path).log("lone", [1], reward=lambda step: 0.5).publish()
     with visit(browser, dashboard.url("runs/lone.html")) as page:
-        assert [(row["x"], row["y"]) for row in drawn(page, "top:reward", "dots")] == [(1, 0.5)]
-        assert len(drawn(page, "top:histogram", "bars")) == 1
+        assert [(row["x"], row["y"]) for row in marks(page, "top:reward", "symbol")] == [(1, 0.5)]
+        assert len(marks(page, "top:histogram", "rect")) == 1
 
 
 @pytest.mark.parametrize("count", [0, 1])

@@ -48,8 +48,27 @@ def card(page, key):
     return element
 
 
-def drawn(page, key, layer="bold"):
-    """The rows that Vega holds for one layer of a card."""
-    return card(page, key).evaluate(
-        "({card}, layer) => card.plot.data[layer] ? card.chart.embedded.view.data(layer) : []", layer
-    )
+def drawn(page, key, line="smooth"):
+    """The rows that Vega holds for one kind of line of a card, or for None if it has no lines."""
+    rows = card(page, key).evaluate("({card}) => card.chart.embedded.view.data('rows')")
+    return [row | {"series": row.get("series", "").strip()} for row in rows if row.get("line") == line]
+
+
+def marks(page, key, kind):
+    """What Vega has drawn on a card with one kind of mark, such as `area` or `text`."""
+    find = """({card}, kind) => card.chart.embedded.view.scenegraph().root.items.flatMap(function find(item) {
+        return item.mark.marktype === kind
+            ? [{...item.datum, left: item.x, top: item.y, label: item.text, shape: item.shape}]
+            : (item.items ?? [])
+                .flatMap(mark => mark.role.startsWith('axis') ? [] : mark.items.flatMap(find));
+    })"""
+    return card(page, key).evaluate(find, kind)
+
+
+def domain(page, key, axis):
+    return card(page, key).evaluate("({card}, axis) => card.chart.domain(axis)", axis)
+
+
+def listed(page):
+    page.wait_for_selector("#runs .label")
+    return page.locator("#runs tbody a").all_text_contents()

@@ -1,190 +1,184 @@
-"""Figures for a paper: each comparison, and each run's grid, reward, components, loss and summary."""
+"""Figures for a paper: one in a file, or a folder with each comparison and each run's own."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import cycle
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
+from runstitch.charts import Spec
 from runstitch.config.schema import Config
 from runstitch.errors import UserError
 from runstitch.export.converter import IMAGE_FORMATS, convert
-from runstitch.export.panel import Panel, Spec, figure
+from runstitch.export.look import Look, Size
+from runstitch.export.panel import Panel, figure
+from runstitch.export.panels import Panels
 from runstitch.export.selection import choose_runs
-from runstitch.export.traces import Traces
-from runstitch.render import wording
-from runstitch.render.colors import PALETTE, assign_colors, chosen_color
-from runstitch.render.headline import ROLE_TITLES, headline_keys, metric_title
-from runstitch.render.layers import GREY
-from runstitch.render.names import natural_order, short_slugs
-from runstitch.render.report import RunReport, read_reports
+from runstitch.query import Reader
+from runstitch.query.names import natural_order, no_such
+from runstitch.render.headline import headline_keys
+from runstitch.render.names import short_slugs
+from runstitch.render.records import Head
+from runstitch.render.smoothing import parse_smoother
 from runstitch.render.staging import staged
 from runstitch.store.engine import Connection
 
+if TYPE_CHECKING:
+    import altair
+
 _PANELS_PER_GRID = 24
+_PLAIN = Look()
 
 
 def export_figures(
-    connection: Connection, config: Config, destination: Path, runs: Sequence[str] | None, format: str
+    connection: Connection,
+    config: Config,
+    destination: Path,
+    runs: Sequence[str] | None,
+    format: str,
+    metrics: Sequence[str] = (),
+    look: Look = _PLAIN,
+    site: Path | None = None,
 ) -> list[Path]:
-    """Write `compare/METRIC.EXT` and `runs/RUN/FIGURE.EXT` under the folder `destination`."""
+    """Write the one figure that `destination` names, or else a folder of `compare/` and `runs/RUN/`.
+
+    Runs have the colours that they have in the folder `site`.
+    """
     if format not in IMAGE_FORMATS:
         raise UserError(f"Figures cannot be {format!r}; choose one of {', '.join(IMAGE_FORMATS)}.")
-    figures = _Figures(connection, config, choose_runs(connection, runs))
+    figures = _Figures(connection, config, runs, look, site)
+    if destination.suffix.lower() == f".{format}" and not destination.is_dir():
+        folder, specs = destination.parent, iter([(destination.name, figures.one(destination.stem, metrics))])
+    else:
+        folder, specs = destination, ((f"{name}.{format}", spec) for name, spec in figures.all(metrics))
     written = []
     tqdm.monitor_interval = 0
-    images = tqdm(
-        convert(figures.all(), format), "Drawing", unit=" figures", disable=None, ncols=79, nrows=24
-    )
+    images = tqdm(convert(specs, format), "Drawing", unit=" figures", disable=None, ncols=79, nrows=24)
     try:
-        with staged(destination) as staging:
+        with staged(folder) as staging:
             for name, image in images:
-                staging.write(f"{name}.{format}", image)
-                written.append(destination / f"{name}.{format}")
+                staging.write(name, image)
+                written.append(folder / name)
     except OSError as error:
-        raise UserError(
-            f"Cannot write to {destination} ({error.strerror}); choose another folder."
-        ) from error
+        raise UserError(f"Cannot write to {destination} ({error.strerror}); choose another place.") from error
     return written
 
 
+def altair_chart(
+    reader: Reader,
+    metric: str,
+    runs: Sequence[str] | None = None,
+    smooth: str | None = None,
+    size: Size | None = None,
+    site: Path | None = None,
+) -> "altair.LayerChart":
+    """The figure that compares a metric or role."""
+    import altair
+
+    look = Look(None if smooth is None else parse_smoother(smooth), size)
+    spec = _Figures(reader.connection, reader.config, runs, look, site).one("", [metric])
+    return altair.LayerChart.from_dict(spec)
+
+
 class _Figures:
-    def __init__(self, connection: Connection, config: Config, runs: Sequence[str]) -> None:
-        self._config = config
-        self._reports = sorted(read_reports(connection, config, runs), key=lambda one: natural_order(one.run))
-        self._traces = Traces(connection, config, self._reports)
-        # Over all runs, so that a run has the same colour in every selection.
-        activity = connection.execute("select run, coalesce(epoch(last_activity), 0) from runs").fetchall()
-        self._colors = assign_colors(dict(activity), {})
-        for report in self._reports:
-            self._colors[report.run] = chosen_color(report.facts["color"]) or self._colors[report.run]
+    def __init__(
+        self,
+        connection: Connection,
+        config: Config,
+        runs: Sequence[str] | None,
+        look: Look,
+        site: Path | None,
+    ) -> None:
+        self._config, self._figure = config, partial(figure, size=look.size)
+        self._panels = Panels(connection, config, choose_runs(connection, runs, only_listed=True), look, site)
+        self._heads = self._panels.heads
 
-    def all(self) -> Iterator[tuple[str, Spec]]:
-        comparisons = self._comparisons()
-        for name, (key, metrics) in zip(short_slugs(comparisons), comparisons.items(), strict=True):
-            yield f"compare/{name}", figure([self._comparison(key, metrics)])
-        for folder, report in zip(short_slugs(one.run for one in self._reports), self._reports, strict=True):
-            for name, spec in self._run_figures(report):
-                yield f"runs/{folder}/{name}", spec
+    def one(self, name: str, keys: Sequence[str]) -> Spec:
+        """Of `keys`; without any, the figure that has this name in a folder, or else the headline metrics."""
+        if not keys and len(self._heads) == 1:
+            for own_name, draw in self._run_figures(self._heads[0]):
+                if own_name == name:
+                    return draw()
+        comparisons = self._comparisons(keys)
+        if not keys:
+            named = {slug: [key] for slug, key in zip(short_slugs(comparisons), comparisons, strict=True)}
+            headline = [key for key in headline_keys(self._config) if key in comparisons]
+            keys = [name] if self._panels.metrics_for(name) else named.get(name, headline)
+            comparisons = self._comparisons(keys or list(comparisons)[:_PANELS_PER_GRID])
+        if not comparisons:
+            raise UserError("These runs have logged no metrics yet, so there is nothing to draw.")
+        panels = [self._panels.comparison(*comparison) for comparison in comparisons.items()]
+        return self._figure(panels, columns=2 if len(panels) <= 4 else 3)
 
-    def _comparisons(self) -> dict[str, dict[str, str]]:
-        """For each headline key and each other metric, the metric of each run."""
-        by_key: dict[str, dict[str, str]] = {key: {} for key in headline_keys(self._config)}
-        by_metric: dict[str, dict[str, str]] = defaultdict(dict)
-        for report in self._reports:
-            for key, metric in report.headline.items():
-                by_key[key][report.run] = metric
-            for metric in report.curves:
-                by_metric[metric][report.run] = metric
+    def all(self, keys: Sequence[str]) -> Iterator[tuple[str, Spec]]:
+        """With `keys`, only their comparisons."""
+        comparisons = self._comparisons(keys)
+        for name, comparison in zip(short_slugs(comparisons), comparisons.items(), strict=True):
+            yield f"compare/{name}", self._figure([self._panels.comparison(*comparison)])
+        folders = short_slugs(head.entry.run for head in self._heads)
+        for folder, head in () if keys else zip(folders, self._heads, strict=True):
+            for name, draw in self._run_figures(head):
+                yield f"runs/{folder}/{name}", draw()
+
+    def _comparisons(self, keys: Sequence[str]) -> dict[str, dict[str, str]]:
+        """For each key, the metric of each run. By default, the headline keys and every other metric."""
+        by_key = {key: self._panels.metrics_for(key) for key in keys or headline_keys(self._config)}
+        for key in keys:
+            if not by_key[key]:
+                known = {name for head in self._heads for name in (*head.curves, *head.roles)}
+                advice = "`runstitch sql 'select distinct metric from curves'` lists the metrics"
+                raise UserError(no_such("metric or role of these runs", key, known, advice))
         by_key = {key: metrics for key, metrics in by_key.items() if metrics}
-        covered = [metrics.items() for metrics in by_key.values()]
+        by_metric: dict[str, dict[str, str]] = {}
+        for head in () if keys else self._heads:
+            for metric in head.curves:
+                by_metric.setdefault(metric, {})[head.entry.run] = metric
         return by_key | {
             metric: metrics
             for metric, metrics in by_metric.items()
-            if metric not in by_key and not any(metrics.items() <= one for one in covered)
+            if metric not in by_key and not any(metrics.items() <= one.items() for one in by_key.values())
         }
 
-    def _panel(self, title: str, metrics: Sequence[str], **options: int) -> Panel:
-        configured = metric_title(self._config, metrics[0])
-        panel = Panel(configured if len(metrics) == 1 and configured != metrics[0] else title, **options)
-        panel.remarks += [
-            metric for metric in metrics if len(metrics) > 1 or metric.lower() != panel.title.lower()
+    def _run_figures(self, head: Head) -> Iterator[tuple[str, Callable[[], Spec]]]:
+        """Names, each with a way to make the figure: reading its rows takes a while."""
+        panels, parts = self._panels, [metric for metric in head.summary.components if metric in head.curves]
+
+        def of(make: Callable[[], Sequence[Panel | None]], columns: int = 2) -> Callable[[], Spec]:
+            return lambda: self._figure(list(filter(None, make())), head.entry.label, columns)
+
+        def grid(metrics: Sequence[str]) -> list[Panel]:
+            return [panels.curve(head, metric, metric) for metric in metrics]
+
+        def components() -> list[Panel]:
+            stacks = [stack for stack in panels.components(head, "stack") if len(stack.legend) > 1]
+            return stacks + [panels.curve(head, part, panels.component_name(head, part)) for part in parts]
+
+        def summary() -> list[Panel | None]:
+            second = panels.role(head, "long_term_reward") or panels.role(head, "reward_std")
+            lines = panels.components(head, "curves")
+            return [panels.role(head, "reward"), second, *lines, panels.role(head, "loss")]
+
+        first = [head.roles.get("reward", ""), *head.headline.values()]
+        ordered = [
+            one
+            for one in dict.fromkeys([*first, *sorted(head.curves, key=natural_order)])
+            if one in head.curves
         ]
-        settings = (self._config.metrics.get(metric) for metric in metrics)
-        panel.notes += [one.note for one in settings if one and one.note]
-        return panel
-
-    def _comparison(self, key: str, metrics: Mapping[str, str]) -> Panel:
-        columns = max(25, min(500, 5000 // len(metrics)))
-        panel = self._panel(ROLE_TITLES.get(key, key), sorted(set(metrics.values())), columns=columns)
-        arms = defaultdict(list)
-        for report in self._reports:
-            if report.run in metrics:
-                arms[report.facts["seed_group"] or (report.run,), metrics[report.run]].append(report)
-        labels = Counter(report.label for report in self._reports)
-        panel.is_crowded = len(arms) > len(PALETTE)
-        for (group, metric), members in arms.items():
-            first = members[0]
-            if len(members) > 1:
-                trace = self._traces.across_seeds(members, metric)
-                label = f"{group} ({len(trace.steps):,}, n={len(members)})"
-                panel.remark("band: ±1 std across seeds")
-            else:
-                trace = self._traces.of(first, metric)
-                label = f"{first.label if labels[first.label] == 1 else first.run} ({len(trace.steps):,})"
-            panel.add_trace(trace, self._colors[first.run])
-            if not panel.is_crowded:
-                panel.legend[label] = self._colors[first.run]
-        panel.remark(f"{len(arms)} curves, too many to name" if panel.is_crowded else "points in brackets")
-        return panel
-
-    def _run_figures(self, report: RunReport) -> Iterator[tuple[str, Spec]]:
-        metrics = sorted(report.curves, key=natural_order)
-        for page, start in enumerate(range(0, len(metrics), _PANELS_PER_GRID), 1):
-            panels = [
-                self._curve(report, metric, metric) for metric in metrics[start : start + _PANELS_PER_GRID]
-            ]
-            name = "grid" if len(metrics) <= _PANELS_PER_GRID else f"grid-{page}"
-            yield name, figure(panels, report.label, columns=3 if len(metrics) <= 9 else 4)
-        reward, loss = self._role(report, "reward"), self._role(report, "loss")
-        for name, panel in (("reward", reward), ("loss", loss), ("histogram", self._histogram(report))):
-            if panel:
-                yield name, figure([panel], report.label)
-        components = self._components(report)
-        if components:
-            yield "components", figure(components, report.label, columns=3)
-        second = self._role(report, "long_term_reward") or self._role(report, "reward_std")
-        if summary := [panel for panel in (reward, second, *components[:1], loss) if panel]:
-            yield "summary", figure(summary, report.label)
-
-    def _curve(self, report: RunReport, metric: str, title: str, is_reward: bool = False) -> Panel:
-        panel = self._panel(title, [metric])
-        trace = self._traces.of(report, metric)
-        if is_reward:
-            trace, source = self._traces.with_band(report)
-            panel.remark(f"band: ±1 std, {source}")
-            panel.add("zero", y=0)
-        panel.add_trace(trace, self._colors[report.run], as_points=is_reward)
-        for series in report.series:
-            if series.job and series.metric == metric:
-                stretches = self._traces.stretches(series.steps)
-                panel.add_path("aside", series.steps, stretches, GREY, y=series.values)
-                panel.keys.add("grey: retired or abandoned")
-        for job in report.resumes if not report.curves[metric].counter else ():
-            panel.add("seams", x=job["resumed_at"])
-            panel.keys.add("dotted: resume")
-        if metric in report.silent_components:
-            panel.title += " (no signal)"
-        elif (change := report.trends.get(metric)) is not None:
-            panel.title += f" (trend {wording.signed(float(f'{change:.3g}'))})"
-        return panel
-
-    def _role(self, report: RunReport, role: str) -> Panel | None:
-        if role not in report.roles:
-            return None
-        return self._curve(report, report.roles[role], ROLE_TITLES[role], is_reward=role == "reward")
-
-    def _histogram(self, report: RunReport) -> Panel | None:
-        if not (summary := report.distribution):
-            return None
-        panel = Panel("Reward distribution")
-        panel.remarks += [f"count {summary['points']:,}"]
-        panel.remarks += [f"{key} {wording.number(summary[key])}" for key in ("mean", "min", "max", "std")]
-        panel.add_bars(report.bins, summary["mean"], report.roles["reward"], self._colors[report.run])
-        return panel
-
-    def _components(self, report: RunReport) -> list[Panel]:
-        """The stacked view first, if there is anything to stack."""
-        parts = [series for series in report.curves.values() if series.component]
-        panels = [self._curve(report, part.metric, str(part.component)) for part in parts]
-        alike = [part for part in parts if part.counter == parts[0].counter]
-        if len(alike) < 2:
-            return panels
-        stack = Panel("Reward components")
-        stack.remark("stacked as logged, without weights")
-        colored = list(zip(alike, cycle(PALETTE)))
-        stack.legend = {str(part.component): color for part, color in colored}
-        stack.add_stack([(self._traces.of(report, part.metric), color) for part, color in colored])
-        stack.add("zero", y=0)
-        return [stack, *panels]
+        for page, start in enumerate(range(0, len(ordered), _PANELS_PER_GRID), 1):
+            name = "grid" if len(ordered) <= _PANELS_PER_GRID else f"grid-{page}"
+            yield (
+                name,
+                of(partial(grid, ordered[start : start + _PANELS_PER_GRID]), 3 if len(ordered) <= 9 else 4),
+            )
+        if "reward" in head.roles:
+            yield "reward", of(lambda: [panels.role(head, "reward")])
+        if "loss" in head.roles:
+            yield "loss", of(lambda: [panels.role(head, "loss")])
+        if head.summary.histogram:
+            yield "histogram", of(lambda: [panels.histogram(head)])
+            yield "reward-histogram", of(lambda: [panels.role(head, "reward"), panels.histogram(head)])
+        if parts:
+            yield "components", of(components, 3)
+        if parts or head.roles.keys() & {"reward", "long_term_reward", "reward_std", "loss"}:
+            yield "summary", of(summary)

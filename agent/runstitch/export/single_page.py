@@ -5,18 +5,16 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-import msgspec
-
 from runstitch.config.schema import Config
 from runstitch.errors import UserError
-from runstitch.export.selection import choose_runs
+from runstitch.export.selection import choose_runs, site_colors
 from runstitch.render.assets import asset
 from runstitch.render.bundle import HOW_TO_BUNDLE, is_bundled
-from runstitch.render.overview import build_catalog
+from runstitch.render.catalog import CATALOG_FILE, build_catalog, table_files
+from runstitch.render.heads import HeadMaker, head_file
 from runstitch.render.pages import render
+from runstitch.render.payloads import as_script, json_of
 from runstitch.render.records import Changes, Pulse
-from runstitch.render.report import read_reports
-from runstitch.render.run_files import build_head, head_file, pack_file
 from runstitch.render.staging import staged
 from runstitch.store.engine import Connection
 
@@ -29,28 +27,38 @@ def export_single_page(
     destination: Path,
     runs: Sequence[str] | None = None,
     notices: Sequence[str] = (),
+    site: Path | None = None,
 ) -> list[Path]:
-    """Write the file `destination`, with every point of the runs. It quotes no transcripts."""
+    """Write the file `destination`, with every point of the runs. It quotes no transcripts.
+
+    Runs have the colours that they have in the folder `site`.
+    """
     if not is_bundled():
         raise UserError(f"This installation lacks the chart library that the file needs; {HOW_TO_BUNDLE}.")
-    files, entries = {}, []
-    for report in read_reports(connection, config, choose_runs(connection, runs)):
-        head, packs = build_head(report, config, _VERSION)
-        entries.append(head.entry)
-        files[head_file(head.entry.slug)] = _as_inline_json(head)
-        for index, block in enumerate(packs):
-            files[pack_file(head.entry.slug, index)] = _as_inline_json(block)
-    catalog = build_catalog(connection, config, entries, version=_VERSION, notices=notices, earlier_colors={})
-    files["catalog.js"] = _as_inline_json(catalog)
-    files["changes.js"] = _as_inline_json(Changes(_VERSION, _VERSION, {}))
-    files["pulse.js"] = _as_inline_json(Pulse("scan", time.time(), 0, socket.gethostname()))
+    files: dict[str, bytes] = {}
+    versions = dict.fromkeys(choose_runs(connection, runs), _VERSION)
+    heads = list(HeadMaker(connection, config, files.__setitem__).make(versions, {}))
+    catalog = build_catalog(
+        config,
+        (head.entry for head in heads),
+        version=_VERSION,
+        problems=(),
+        notices=notices,
+        earlier_colors=site_colors(connection, site),
+    )
+    files |= {head_file(head.entry.slug): as_script(head) for head in heads}
+    files |= table_files(connection, {head.entry.run: head for head in heads})
+    files[CATALOG_FILE] = as_script(catalog)
+    files["changes.js"] = as_script(Changes(_VERSION, _VERSION, {}))
+    files["pulse.js"] = as_script(Pulse("scan", time.time(), 0, socket.gethostname()))
     page = render(
         "single",
         root="",
         title=config.site.title,
         catalog=catalog,
         sections=catalog.sections,
-        files=files,
+        # With no `<`, nothing in the text can end its script element.
+        files={name: json_of(script).decode().replace("<", "\\u003c") for name, script in files.items()},
         style=asset("app.css"),
         scripts=[asset(name).replace("</script", "<\\/script") for name in ("vega.js", "app.js")],
     )
@@ -60,8 +68,3 @@ def export_single_page(
     except OSError as error:
         raise UserError(f"Cannot write {destination} ({error.strerror}); choose another file.") from error
     return [destination]
-
-
-def _as_inline_json(payload: object) -> str:
-    """With no `<`, nothing in the text can end its script element."""
-    return msgspec.json.encode(payload).decode().replace("<", "\\u003c")

@@ -1,9 +1,11 @@
 """The scripts and styles that every site gets, and the version of the code that wrote it."""
 
 import functools
+import json
 import zlib
 from pathlib import Path
 
+from runstitch import charts
 from runstitch.render.bundle import BUNDLE, is_bundled
 
 _PACKAGE = Path(__file__).parent.parent
@@ -20,7 +22,8 @@ def asset(name: str) -> str:
         return BUNDLE.read_text(encoding="utf-8")
     if name == "app.css":
         return _joined("styles/*.css")
-    specs = (SITE_SOURCES / "specs.json").read_text(encoding="utf-8")
+    built = charts.built()
+    specs = json.dumps(built | {"charts": {name: chart["spec"] for name, chart in built["charts"].items()}})
     return f'"use strict";\nconst SPECS = {specs};\n{_joined("scripts/*/*.js")}\n{_joined("scripts/main.js")}'
 
 
@@ -32,7 +35,14 @@ def _joined(pattern: str) -> str:
 def code_version() -> int:
     """Changes with any file that decides what a site holds."""
     checksum = 0
-    for pattern in ("site/**/*.*", "templates/**/*.html", "render/*.py", "sql/**/*.sql"):
+    for pattern in (
+        "site/*/**/*.*",
+        "site/vega.js",
+        "templates/**/*.html",
+        "charts/*.py",
+        "render/*.py",
+        "sql/**/*.sql",
+    ):
         for file in sorted(_PACKAGE.glob(pattern)):
             checksum = zlib.crc32(file.read_bytes(), checksum)
     return checksum

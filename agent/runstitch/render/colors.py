@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from runstitch.render.names import natural_order
+from runstitch.query.names import natural_order
 
 # Okabe and Ito's colours, which stay distinct under the common colour blindnesses; then Paul Tol's.
 PALETTE = (
@@ -18,14 +18,26 @@ def chosen_color(configured: str | None) -> str | None:
     return configured if configured and _CSS_COLOR.fullmatch(configured) else None
 
 
-def assign_colors(activity: Mapping[str, float], earlier: Mapping[str, str]) -> dict[str, str]:
+def assign_colors(runs: Mapping[str, tuple[str, float]], earlier: Mapping[str, str]) -> dict[str, str]:
+    """`runs` has the project and the last activity of each. Each project has the whole palette."""
+    projects: dict[str, dict[str, float]] = {}
+    for run, (project, activity) in runs.items():
+        projects.setdefault(project, {})[run] = activity
+    colors: dict[str, str] = {}
+    # Projects start at different colours, so that runs from several small ones can share a chart.
+    for _, members in sorted(projects.items()):
+        colors |= _assign(members, earlier, len(colors) % len(PALETTE))
+    return colors
+
+
+def _assign(activity: Mapping[str, float], earlier: Mapping[str, str], first: int) -> dict[str, str]:
     """Runs keep their `earlier` colours; each new one takes the colour that has been idle longest.
 
     So the most recently active runs, which a page shows first, differ even when colours must repeat.
     """
-    colors = {run: color for run, color in earlier.items() if run in activity}
+    colors = {run: earlier[run] for run in activity if run in earlier}
     by_activity = sorted(activity, key=lambda run: (activity[run], natural_order(run)))
-    idle_first = list(PALETTE)
+    idle_first = [*PALETTE[first:], *PALETTE[:first]]
     for run in by_activity:
         if colors.get(run) in idle_first:
             idle_first.remove(colors[run])

@@ -1,11 +1,12 @@
-"""File names and ordering for names that come from logs."""
+"""File names and short forms for names that come from logs."""
 
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 _PLAIN = re.compile(r"[a-z0-9][a-z0-9_-]{0,59}")
+_CUT = "\N{HORIZONTAL ELLIPSIS}"
 
 
 def slug(name: str) -> str:
@@ -24,6 +25,18 @@ def short_slugs(names: Iterable[str]) -> list[str]:
     return [stem if uses[stem] == 1 else one for stem, one in zip(stems, slugs, strict=True)]
 
 
-def natural_order(name: str) -> list[str]:
-    """Sorts `run-2` before `run-10`."""
-    return [re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.lower()), name]
+def short_labels(labels: Mapping[str, str], longest: int = 32) -> dict[str, str]:
+    """Short forms of the labels that are too long for a legend. The words that most labels share go first."""
+    words = {run: re.findall(r"[^-_/ ]*[-_/ ]?", label)[:-1] for run, label in labels.items()}
+    uses = Counter(word for some in words.values() for word in set(some))
+    short = {}
+    for run, label in labels.items():
+        kept = list(words[run])
+        for place in sorted(range(len(kept)), key=lambda place: -uses[words[run][place]]):
+            if len(label) <= longest or uses[kept[place]] == 1 or kept.count(_CUT) == len(kept) - 1:
+                break
+            kept[place] = _CUT
+            label = re.sub(f"[-_/ ]?{_CUT}+", _CUT, "".join(kept))
+        short[run] = label
+    taken = Counter(short.values())
+    return {run: label for run, label in short.items() if label != labels[run] and taken[label] == 1}

@@ -1,11 +1,13 @@
 """What the site's data files hold. The browser reads them, and so does the next process to publish."""
 
+import functools
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
-from runstitch.render.packing import Layout
+from runstitch.render.layout import Layout, Placed
 from runstitch.render.queries import Row
+from runstitch.render.smoothing import Smoother
 
 
 class Pulse(Struct, frozen=True):
@@ -17,7 +19,28 @@ class Pulse(Struct, frozen=True):
     host: str
 
 
-class Entry(Struct):
+class Caution(Struct, frozen=True):
+    """An alert, or a doubt about a curve."""
+
+    kind: str
+    message: str
+    key: str
+    """Stays the same while the message is brought up to date."""
+    step: int | None = None
+    resolution: str | None = None
+    is_folded: bool = False
+
+
+class Lead(Struct, frozen=True):
+    """The metric that stands for a run in the table."""
+
+    title: str
+    value: float | None
+    sketch: list[int]
+    """Its course, as heights from 0 to 20."""
+
+
+class Entry(Struct, frozen=True, kw_only=True):
     """A run as the overview lists it."""
 
     run: str
@@ -26,42 +49,80 @@ class Entry(Struct):
     state: str
     color: str | None
     group: str | None
+    project: str
+    is_training: bool
+    hidden: bool
+    tags: list[str]
+    note: str | None
+    folders: list[str]
+    step: int | None
+    total_steps: int | None
+    counts_records: bool
+    time_left: str | None
     activity: float
+    jobs: int
     retired_jobs: int
-    warnings: list[tuple[str, str]]
-    """Kind and message."""
-    row: str
-    """HTML for the table of runs."""
+    lead: Lead | None
+    warnings: list[Caution]
+    """Those that are not folded away."""
+    folded_warnings: int
     version: str
     """Changes with the run's revision and the site's edition."""
-    shape: str
-    """Changes only with what the rest of the overview shows, so not with each step."""
-    packs: int
 
 
-class Head(Struct):
-    """`data/RUN.js`: all that changes with a new step."""
+class Listing(Struct, frozen=True):
+    """The part of a head that the publisher keeps in memory."""
 
     entry: Entry
-    layout: Layout
+    shape: str
+    """Changes only with what the rest of the overview shows, so not with each step."""
+    files: list[str]
+    values: Raw
+    """The roles, and each metric's last, lowest and highest value, for the table's columns."""
+
+
+class Summary(Struct):
+    """What takes a whole series to work out."""
+
+    points: int
+    """How many the run had then."""
+    trends: dict[str, float | None] = {}
+    components: dict[str, str] = {}
+    """The readable name of each metric that is part of the reward."""
+    sketch: list[int] = []
+    histogram: list[Row] = []
+
+
+class Head(Listing, frozen=True, kw_only=True, dict=True):
+    """`data/RUN.js`: all that changes with a new step."""
+
+    history: str | None
+    settled_before: int
+    """While the run's history is the same, no point below this step changes."""
+    layouts: dict[str, Layout]
+    """By `series.Origin`."""
+    aside_of: str
+    """Changes when the jobs that have points set aside do."""
+    smoothers: dict[str, Smoother]
     roles: dict[str, str]
-    step_source: str | None
-    began: float | None
-    """The earliest time in the current series."""
-    trends: dict[str, float | None]
-    silent: list[str]
-    """The reward components that are never other than zero."""
-    bins: list[Row]
-    reward_mean: float | None
-    seams: list[tuple[float, str]]
+    headline: dict[str, str]
+    deviation: str | None
+    """The metric that gives the band around the reward."""
+    summary: Summary
+    job_names: dict[str, str]
+    seams: list[tuple[int, str]]
+    notes: list[Row]
+    timeline: list[Row]
     sections: dict[str, str]
     """HTML for the run's page, by element id."""
 
+    @functools.cached_property
+    def curves(self) -> dict[str, Placed]:
+        return {one.metric: one for one in self.layouts["curves"].series if one.tally.points}
 
-class HeadEntry(Struct):
-    """Reads only the entry of a head."""
-
-    entry: Entry
+    def counter_of(self, metric: str) -> str:
+        """What the steps of a series count."""
+        return self.curves[metric].counter or ("record number" if self.entry.counts_records else "step")
 
 
 class Catalog(Struct):
@@ -70,11 +131,14 @@ class Catalog(Struct):
     version: str
     entries: list[Entry]
     colors: dict[str, str]
+    short_labels: dict[str, str]
+    """For the runs whose labels are too long for a legend."""
     palette: tuple[str, ...]
     headline: list[tuple[str, str | None]]
     """Role or metric, and the role's title."""
     metrics: dict[str, tuple[str | None, str | None]]
     """Configured name and note."""
+    smoother: Smoother | None
     settings: dict[str, float | str | None]
     sections: dict[str, str]
 

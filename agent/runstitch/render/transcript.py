@@ -1,5 +1,7 @@
 """A rollout to quote on a run's page."""
 
+from collections.abc import Callable, Sequence
+
 from msgspec import Struct
 
 
@@ -9,3 +11,7 @@ class Transcript(Struct, frozen=True):
     reward: float | None
     messages: list[tuple[str, str]]
     """Role and text."""
+
+
+Quoter = Callable[[str], Sequence[Transcript]]
+"""Gives the transcripts for a run."""

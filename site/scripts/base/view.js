@@ -19,10 +19,11 @@ const View = {
       if (value === null) View.chosen.delete(key);
       else View.chosen.set(key, value === true ? 1 : value === false ? 0 : value);
     }
-    for (const listener of View.listeners) listener();
+    View.refresh();
     history.replaceState(null, "", `#${View.chosen}`.replaceAll("%2C", ","));
   },
 
+  refresh: () => View.listeners.forEach((listener) => listener()),
   onChange: (listener) => View.listeners.push(listener),
 
   /** The zoomed range, if it was chosen on this axis: steps and episodes do not share one. */
@@ -42,5 +43,5 @@ addEventListener("hashchange", () => {
   View.chosen = new URLSearchParams(location.hash.slice(1));
   // In a single-file export, `run` says which page to show.
   if (View.get("run") !== run) location.reload();
-  else for (const listener of View.listeners) listener();
+  else View.refresh();
 });

@@ -6,7 +6,11 @@ const Words = {
     const size = Math.abs(value);
     const sign = value < 0 ? "−" : "";
     if (size === Infinity) return `${sign}inf`;
-    if (size >= 1e3 && size < 1e9) return sign + Words.whole(size);
+    if (size >= 1e3 && size < 1e9)
+      return (
+        sign +
+        size.toLocaleString("en-US", { maximumFractionDigits: size < 1e6 ? Math.max(digits - 2, 0) : 0 })
+      );
     const rounded = Number(size.toPrecision(digits));
     return sign + (size >= 1e9 || (size && size < 1e-4) ? rounded.toExponential() : rounded);
   },
@@ -14,6 +18,13 @@ const Words = {
   signed: (value, digits) => (value > 0 ? "+" : "") + Words.number(value, digits),
   whole: (value) => Math.round(value).toLocaleString("en-US"),
   counted: (count, noun) => `${Words.whole(count)} ${noun}${count === 1 ? "" : "s"}`,
+
+  /** The first few names, and how many more there are. */
+  some(names, most = 6) {
+    const rest = names.length - most;
+    return names.slice(0, most).join(", ") + (rest > 0 ? ` and ${Words.whole(rest)} more` : "");
+  },
+
   moment: (milliseconds) => `${new Date(milliseconds).toISOString().slice(0, 19).replace("T", " ")} UTC`,
 
   ago(epoch) {

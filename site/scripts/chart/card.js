@@ -2,9 +2,9 @@
  * A chart with its title, legend and notes. Only cards near the screen are drawn.
  *
  * A description has `key`, `title` and `plot(width)`, and may have `subtitle`, `notes`, `badge` and `footer`.
+ * With `isLazy`, it is not drawn ahead.
  */
 class Card {
-  static LEGEND_ENTRIES = 16;
   /** So many are drawn once even if out of sight, ready for the first scroll. */
   static DRAWN_AHEAD = 16;
   static nearScreen = new Set();
@@ -54,10 +54,16 @@ class Card {
         .filter(({ isStale }) => isStale)
         .sort((a, b) => a.drawnAt - b.drawnAt);
       const ahead = () =>
-        [...document.querySelectorAll(".card")].slice(0, Card.DRAWN_AHEAD).find(({ card }) => !card.drawnAt);
+        [...document.querySelectorAll("figure.card")]
+          .slice(0, Card.DRAWN_AHEAD)
+          .find(({ card }) => !card.drawnAt && !card.description.isLazy);
       const card = waiting[0] ?? ahead()?.card;
       if (!card) break;
-      await card.draw().catch(reportError);
+      await card.draw().catch((error) => {
+        card.remarks.replaceChildren(`This chart could not be drawn: ${error.message}`);
+        card.element.ariaBusy = "false";
+        reportError(error);
+      });
     }
     Card.isDrawing = false;
   }
@@ -100,7 +106,7 @@ class Card {
     const signature = JSON.stringify([title, subtitle, notes, badge]);
     if (signature !== this.signature) {
       this.signature = signature;
-      this.cursor.element.ariaLabel = `${title}. Arrow keys read values; plus, minus and 0 zoom.`;
+      this.cursor.element.ariaLabel = `${title}. Arrow keys read values; plus, minus and 0 zoom; Enter tells what happened.`;
       this.expander ??= Dom.make(
         "button",
         {
@@ -142,38 +148,15 @@ class Card {
       this.plot = await this.description.plot(this.drawnWidth);
     } catch (error) {
       if (!(error instanceof NotReady)) throw error;
-      this.remarks.replaceChildren("Waiting for a data file…");
+      this.remarks.replaceChildren(error.message);
       return setTimeout(() => ((this.isStale = true), Card.drawStale()), 2000);
     }
     await this.chart.draw(this.plot);
-    this.drawLegend(this.plot);
-    this.remarks.replaceChildren(this.plot.remarks.join(" · "));
+    Legend.draw(this.legend, this.plot, this.chart);
+    this.remarks.replaceChildren(this.plot.remarks?.join(" · ") ?? "");
+    this.cursor.element.hidden = !this.plot.curves;
     this.cursor.refresh();
     this.element.ariaBusy = String(this.isStale);
-  }
-
-  drawLegend({ curves, seams }) {
-    const entry = (swatch, label, count, properties) =>
-      Dom.make("li", properties, swatch, Dom.make("span", {}, label), count && Dom.make("small", {}, count));
-    const current = curves.filter(({ isAside }) => !isAside);
-    const entries = current.slice(0, Card.LEGEND_ENTRIES).map(({ id, label, color, raw, members }) =>
-      entry(
-        Dom.swatch(color),
-        label,
-        `(${Words.whole(raw.length)}${members ? `, n=${members.length}` : ""})`,
-        {
-          title: `${label}: ${Words.counted(raw.length, "point")}`,
-          onpointerenter: () => this.chart.focus(id),
-        },
-      ),
-    );
-    this.legend.onpointerleave = () => this.chart.focus("");
-    if (current.length > entries.length)
-      entries.push(entry(null, `and ${current.length - entries.length} more`));
-    const aside = [...new Set(curves.filter(({ isAside }) => isAside).map(({ kind }) => kind))];
-    if (aside.length) entries.push(entry(Dom.swatch("var(--faint)", "dashed"), aside.sort().join(", ")));
-    if (seams.length) entries.push(entry(Dom.swatch("var(--faint)", "seam"), "resume"));
-    this.legend.replaceChildren(...entries);
   }
 
   discard() {

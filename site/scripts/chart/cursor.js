@@ -1,4 +1,4 @@
-/** Pointer and keyboard on a chart: reading values, and zooming every chart that shares its axis. */
+/** Pointer and keyboard on a chart: reading values, asking what happened at a step, and zooming every chart that shares its axis. */
 class Cursor {
   /** The cursor whose values the tooltip shows. */
   static active = null;
@@ -27,7 +27,7 @@ class Cursor {
       blur: () => this.leave(),
     };
     for (const [name, handler] of Object.entries(handlers)) {
-      this.element.addEventListener(name, (event) => this.card.plot?.curves.length && handler(event));
+      this.element.addEventListener(name, (event) => this.card.plot?.curves?.length && handler(event));
     }
   }
 
@@ -37,13 +37,14 @@ class Cursor {
   }
 
   xAt(share) {
-    const [from, to] = this.card.plot.xDomain;
+    const [from, to] = this.card.chart.domain("x");
     return from + share * (to - from);
   }
 
   press(event) {
     if (event.button) return;
     this.pressed = this.shareOf(event);
+    this.shownBefore = this.x;
     this.element.setPointerCapture(event.pointerId);
     this.move(event);
   }
@@ -59,14 +60,42 @@ class Cursor {
   }
 
   release(event) {
+    if (this.pressed === undefined) return;
     const shares = [this.pressed, this.shareOf(event)].sort((a, b) => a - b);
     this.pressed = undefined;
     this.brush.hidden = true;
-    if ((shares[1] - shares[0]) * this.element.clientWidth > 6)
+    if ((shares[1] - shares[0]) * this.element.clientWidth > 6) {
+      this.leave();
       this.zoom(shares.map((share) => this.xAt(share)));
+    } else if (event.pointerType !== "touch" || this.shownBefore === this.x) {
+      // A first tap only reads the values.
+      const { bottom, height } = this.element.getBoundingClientRect();
+      this.pick(this.card.chart.embedded.view.scale("y").invert(height - (bottom - event.clientY)));
+    }
   }
 
-  zoom([from, to]) {
+  /** Asks what happened at the crosshair, in the run whose line is nearest to `y`. */
+  pick(y = 0) {
+    const curves = this.card.plot.curves
+      .filter(({ isAside }) => !isAside)
+      .flatMap((curve) => curve.members ?? curve);
+    const points = curves.map((curve) => {
+      const index = Tooltip.nearest(curve.xs, this.x);
+      const [aside, above] = [curve.xs[index] - this.x, curve.raw[index] - y].map(Math.abs);
+      return { run: curve.run, step: curve.series.steps[index], aside, above };
+    });
+    const [nearest] = points
+      .filter(({ step }) => step !== undefined)
+      .sort((a, b) => a.aside - b.aside || a.above - b.above);
+    if (nearest) View.set({ step: nearest.step, of: RunPage.slug ? null : nearest.run.entry.slug });
+  }
+
+  /** Never goes past the data. */
+  zoom([left, right]) {
+    const [first, last] = this.card.plot.extent;
+    const [from, to] = [Math.max(left, first), Math.min(right, last)];
+    if (from === first && to === last) return View.setZoom(null, null);
+    if (!(from < to)) return;
     // Enough digits to tell the ends apart, and no more, for a short link.
     const digits = Math.min(Math.max(2 - Math.floor(Math.log10(to - from)), 0), 12);
     View.setZoom(
@@ -77,10 +106,8 @@ class Cursor {
 
   key(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const {
-      curves,
-      xDomain: [from, to],
-    } = this.card.plot;
+    const { curves } = this.card.plot;
+    const [from, to] = this.card.chart.domain("x");
     const xs = Float64Array.from(
       new Set(curves.flatMap((curve) => [...curve.xs.filter((x) => x >= from && x <= to)])),
     ).sort();
@@ -98,6 +125,7 @@ class Cursor {
       "=": () => scale(0.5),
       "-": () => scale(2),
       0: () => View.setZoom(null, null),
+      Enter: () => this.x !== undefined && this.pick(),
       Escape: () => this.leave(),
     }[event.key];
     if (!action) return;
@@ -108,13 +136,13 @@ class Cursor {
   point(x) {
     const { plot } = this.card;
     Cursor.active = this;
-    this.x = Tooltip.show(plot, x, this.element.getBoundingClientRect());
+    this.x = Tooltip.show(plot, x, this.card.chart.domain("x"), this.element.getBoundingClientRect());
     for (const card of Card.nearScreen)
-      card.cursor.mark(card.plot?.axis.key === plot.axis.key ? this.x : NaN);
+      card.cursor.mark(card.plot?.axis?.key === plot.axis.key ? this.x : NaN);
   }
 
   mark(x) {
-    const [from, to] = this.card.plot?.xDomain ?? [];
+    const [from, to] = this.card.plot?.curves ? this.card.chart.domain("x") : [];
     this.line.hidden = !(x >= from && x <= to);
     this.line.style.left = `${(100 * (x - from)) / (to - from)}%`;
   }

@@ -1,4 +1,4 @@
-/** Every curve's value at one place, read from all its points and not from the thinned line. */
+/** Every curve's value at one place, read from its points and not from the thinned line. */
 const Tooltip = {
   ROWS: 16,
 
@@ -11,7 +11,7 @@ const Tooltip = {
   },
 
   /** Shows the values at the point nearest to `wanted`, and returns that point's x. */
-  show({ curves, axis, seams, xDomain: [from, to] }, wanted, box) {
+  show({ curves, axis, marks }, wanted, [from, to], box) {
     const nearestXs = curves.map(({ xs }) => xs[Tooltip.nearest(xs, wanted)]);
     const x = nearestXs[Tooltip.nearest(nearestXs, wanted)];
     const isNear = (other, pixels) => (Math.abs(other - x) / (to - from)) * box.width <= pixels;
@@ -22,17 +22,16 @@ const Tooltip = {
         curve,
         index,
         isHere: isNear(curve.xs[index], 4),
-        value: curve.smooth[index],
+        // An outline has a mean only at the end of each bucket.
+        value: curve.series.isOutline
+          ? curve.smooth.subarray(index).find(Number.isFinite)
+          : curve.smooth[index],
       }))
       .filter(({ curve, isHere }) => isHere || !curve.isAside)
       .sort((a, b) => b.isHere - a.isHere || b.value - a.value);
     const isSmoothed = curves.some(({ raw, smooth }) => raw !== smooth);
     const cell = (text, className = "num") => Dom.make("td", { className }, text);
-    const place = axis.countsSteps
-      ? `${axis.title} ${Words.whole(x)}`
-      : axis.key === "clock"
-        ? Words.moment(x)
-        : `${Words.number(x)} h`;
+    const place = axis.say?.(x) ?? `${axis.title} ${Words.whole(x)}`;
     const rows = readings.slice(0, Tooltip.ROWS).map(({ curve, index, isHere, value }) => {
       const spread = Number.isFinite(curve.spread?.[index]) && `±${Words.number(curve.spread[index], 2)}`;
       const step =
@@ -40,8 +39,9 @@ const Tooltip = {
       return Dom.make(
         "tr",
         { className: isHere ? "" : "muted" },
-        Dom.make("th", {}, Dom.swatch(curve.color), curve.label),
-        isSmoothed && cell(Number.isNaN(value) ? "–" : Words.number(value), "num strong"),
+        Dom.make("th", {}, Dom.swatch(curve.color, curve.isAside ? curve.place.kind : ""), curve.label),
+        isSmoothed &&
+          cell(curve.isAside || !Number.isFinite(value) ? "–" : Words.number(value), "num strong"),
         cell(Words.number(curve.raw[index], 6)),
         cell([spread, curve.counts && `n=${curve.counts[index]}`, step].filter(Boolean).join(" "), "muted"),
       );
@@ -53,7 +53,7 @@ const Tooltip = {
       isSmoothed && cell("smoothed", "num muted"),
       cell("value", "num muted"),
     );
-    const notes = seams.filter((seam) => isNear(seam.x, 5)).map(({ text }) => text);
+    const notes = marks.filter((mark) => isNear(mark.x, 5)).map(({ text }) => text);
     if (readings.length > rows.length) notes.unshift(`and ${readings.length - rows.length} more`);
     const tooltip = Dom.get("tooltip");
     tooltip.replaceChildren(
@@ -63,6 +63,16 @@ const Tooltip = {
     tooltip.hidden = false;
     Tooltip.position(tooltip, box.left + ((x - from) / (to - from)) * box.width, box);
     return x;
+  },
+
+  /** For the marks of a chart that has no curves. */
+  say(text, event) {
+    const tooltip = Dom.get("tooltip");
+    if (Cursor.active) return;
+    tooltip.hidden = !text;
+    if (!text) return;
+    tooltip.textContent = text;
+    Tooltip.position(tooltip, event.clientX, { top: event.clientY, bottom: event.clientY });
   },
 
   /** Beside the crosshair if there is room, else under the chart. */

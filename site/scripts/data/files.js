@@ -4,7 +4,8 @@ const Files = {
 
   /** Resolves to undefined if the file cannot be read just now. */
   load(name, version = Date.now()) {
-    if (Files.isEmbedded) return Promise.resolve(JSON.parse(Dom.get(name).textContent));
+    if (Files.isEmbedded)
+      return Promise.resolve(JSON.parse(Dom.get(name)?.textContent ?? "null") ?? undefined);
     return new Promise((resolve) => {
       const script = Dom.make("script", {
         src: `${document.body.dataset.root}${name}?v=${version}`,

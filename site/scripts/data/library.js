@@ -6,11 +6,15 @@ const Library = {
   /** The version that each run should have, by slug. */
   versions: new Map(),
   edition: null,
+  extras: new Map(),
+  /** The last good copy of each extra file, as a Map. */
+  loaded: {},
 
   /** Calls `onChange` with each change. Only runs that pass `isWatched` are followed step by step. */
   async follow(isWatched, onChange) {
     const isFirst = !Library.catalog;
     const changes = await Files.load("changes.js");
+    Freshness.noteRequest(Boolean(changes));
     if (changes) {
       Library.edition ??= changes.edition;
       // New code or a new configuration. The view survives in the URL.
@@ -44,8 +48,10 @@ const Library = {
     const catalog = await Files.load("catalog.js");
     if (!catalog) return false;
     // Maps, because a run or a metric may be called `constructor`.
-    for (const key of ["colors", "metrics"]) catalog[key] = new Map(Object.entries(catalog[key]));
+    for (const key of ["colors", "short_labels", "metrics"])
+      catalog[key] = new Map(Object.entries(catalog[key]));
     Library.catalog = catalog;
+    Library.extras.clear();
     Library.versions = new Map(catalog.entries.map((entry) => [entry.slug, entry.version]));
     Library.runs = new Map(
       catalog.entries.map((entry) => [
@@ -54,6 +60,19 @@ const Library = {
       ]),
     );
     return true;
+  },
+
+  /** `values` or `settings`: large files that few views need. They are asked for once for each catalog. */
+  extra(name) {
+    if (!Library.extras.has(name)) {
+      const loading = Files.load(`${name}.js`).then((pairs) => {
+        if (!pairs) return setTimeout(() => (Library.extras.delete(name), View.refresh()), 2000);
+        Library.loaded[name] = new Map(pairs);
+        View.refresh();
+      });
+      Library.extras.set(name, loading);
+    }
+    return Library.loaded[name];
   },
 
   /** The configured name and note of a metric. */

@@ -1,4 +1,4 @@
-/** The ranges of a chart's axes. */
+/** Ranges that the reader's choices call for. Otherwise a chart's spec sets its axes. */
 const Domain = {
   extent(arrays) {
     let [low, high] = [Infinity, -Infinity];
@@ -11,15 +11,14 @@ const Domain = {
     return low <= high ? [low, high] : [0, 1];
   },
 
-  /** `margin` is for a single value. Rounding noise counts as none, so that a constant stays flat. */
-  padded([low, high], share, margin = Math.abs(high) / 10 || 1) {
-    const isFlat = high - low <= 1e-11 * Math.abs(high);
-    const padding = isFlat ? margin : high * share - low * share;
+  padded([low, high], share) {
+    const padding =
+      high - low <= 2e-7 * Math.abs(high) ? Math.abs(high) / 10 || 1 : high * share - low * share;
     return [Math.max(low - padding, -Number.MAX_VALUE / 2), Math.min(high + padding, Number.MAX_VALUE / 2)];
   },
 
   paddedLog([low, high], share) {
-    const factor = high / low < 1 + 1e-11 ? 2 : high ** share / low ** share;
+    const factor = high / low < 1 + 2e-7 ? 2 : high ** share / low ** share;
     return [low / factor || low, Math.min(high * factor, Number.MAX_VALUE)];
   },
 

@@ -1,12 +1,5 @@
 /** The SQL macros `ema` and `rolling`, for one series. Non-finite points give NaN and change nothing. */
 const Smoothing = {
-  /** The lower median of the step differences. */
-  interval(steps) {
-    if (steps.length < 2) return Infinity;
-    const jumps = steps.slice(1).map((step, index) => step - steps[index]);
-    return jumps.sort()[(jumps.length - 1) >> 1];
-  },
-
   ema(series, weight) {
     let sum = 0;
     let bias = 1;
@@ -56,29 +49,10 @@ const Smoothing = {
     });
   },
 
-  /**
-   * A strength for a chart of these series: a window of the square root of half their median length.
-   * Schedules and counters, which hardly ever turn, are left as they are.
-   */
-  fitted(kind, allSeries) {
-    const lengths = allSeries
-      .filter(Smoothing.isNoisy)
-      .map(({ values }) => values.length)
-      .sort((a, b) => a - b);
-    const window = Math.max(1, Math.floor(Math.sqrt((lengths[(lengths.length - 1) >> 1] ?? 0) / 2)));
-    return kind === "mean" ? window : Smoothing.weightOf(window);
-  },
-
-  isNoisy({ values }) {
-    let [turns, direction] = [0, 0];
-    for (let index = 1; index < values.length && turns <= 2; index++) {
-      const next = Math.sign(values[index] - values[index - 1]) || direction;
-      if (next === -direction && next) turns++;
-      direction = next;
-    }
-    return turns > 2;
-  },
-
   /** The EMA weight that lags as much as a trailing mean of `window` points. */
   weightOf: (window) => Number(((window - 1) / (window + 1)).toFixed(window > 100 ? 3 : 2)),
+  windowOf: ([kind, strength]) => (kind === "mean" ? strength : (1 + strength) / (1 - strength)),
+
+  /** A pair of kind and strength. */
+  isOff: (smoother) => Smoothing.windowOf(smoother) <= 1,
 };

@@ -1,43 +1,32 @@
-/** Chooses the points worth drawing. */
+/** Chooses the points worth drawing, by the rule of the query in `charts/curves.py`. */
 const Thinning = {
   /**
-   * Lists of indexes, one for each unbroken piece of line. Of the points in each of `columns` slices of
-   * `domain`, the lowest and the highest stay, so every spike does; and so do the ends of each piece.
+   * The indexes of the first, last, lowest and highest point of each piece of line, in each of `columns`
+   * slices of the view. Out of view, only the points that the line enters and leaves by stay.
    */
-  pieces(series, xs, ys, [from, to], columns, isDrawable) {
-    let inView = 0;
-    for (const x of xs) if (x >= from && x <= to) inView++;
-    const keepsAll = inView <= 2 * columns;
-    const columnOf = (index) => {
-      const x = xs[index];
-      if (x < from || x > to) return x < from ? -1 : -2;
-      return keepsAll ? index : Math.floor(((x - from) / (to - from)) * columns);
-    };
-    const pieces = [];
-    let column = null;
-    let first, low, high, last;
-    const closeColumn = (endsPiece) => {
-      if (column === null) return;
-      const piece = pieces.at(-1);
-      // Out of view, only the points that the line enters and leaves by matter.
-      const kept = column < 0 ? [first, last] : [Math.min(low, high), Math.max(low, high)];
-      for (const index of endsPiece ? [...kept, last] : kept) if (index !== piece.at(-1)) piece.push(index);
+  kept(xs, ys, pieces, [from, to], columns, isDrawable) {
+    const kept = [];
+    let slice = null;
+    const close = () => {
+      const { column, first, low, high, last } = slice;
+      const wanted = column < 0 ? [last] : column > columns ? [first] : [first, low, high, last];
+      kept.push(...new Set(wanted.sort((a, b) => a - b)));
     };
     for (let index = 0; index < xs.length; index++) {
       if (Number.isNaN(xs[index]) || !isDrawable(ys[index])) continue;
-      const startsPiece = column === null || series.breaksBetween(last, index);
-      const next = columnOf(index);
-      if (startsPiece || next !== column) {
-        closeColumn(startsPiece);
-        if (startsPiece) pieces.push([index]);
-        column = next;
-        first = low = high = index;
+      const x = xs[index];
+      const column =
+        x < from ? -1 : x > to ? columns + 1 : Math.floor(((x - from) / (to - from || 1)) * columns);
+      const isInView = column >= 0 && column <= columns;
+      if (slice?.column !== column || (isInView && pieces[index] !== pieces[slice.last])) {
+        if (slice) close();
+        slice = { column, first: index, low: index, high: index };
       }
-      if (ys[index] < ys[low]) low = index;
-      if (ys[index] > ys[high]) high = index;
-      last = index;
+      if (ys[index] < ys[slice.low]) slice.low = index;
+      if (ys[index] > ys[slice.high]) slice.high = index;
+      slice.last = index;
     }
-    closeColumn(true);
-    return pieces;
+    if (slice) close();
+    return kept;
   },
 };

@@ -6,14 +6,14 @@ const Controls = {
   start(defaults) {
     const on = (id, event, handler) => Dom.get(id)?.addEventListener(event, ({ target }) => handler(target));
     on("smooth", "change", ({ value }) =>
-      View.set({ smooth: value === "ema" ? null : value, strength: null }),
+      View.set({ smooth: value === Controls.usualKind() ? null : value, strength: null }),
     );
     on("x", "change", ({ value }) => View.set({ x: value === "step" ? null : value, zoom: null, on: null }));
     on("strength", "input", ({ value }) => View.set({ strength: value || null }));
     on("slider", "input", ({ value }) => {
       // Logarithmic in the window, so that each notch looks like the same change.
       const window = Controls.LONGEST_WINDOW ** (value / 100);
-      View.set({ strength: Controls.isEma() ? Smoothing.weightOf(window) : Math.round(window) });
+      View.set({ strength: Controls.kind() === "ema" ? Smoothing.weightOf(window) : Math.round(window) });
     });
     on("unzoom", "click", () => View.setZoom(null, null));
     Controls.defaults = { log: false, trim: false, retired: false, seeds: true, ...defaults };
@@ -22,22 +22,42 @@ const Controls = {
     }
   },
 
-  isEma: () => View.get("smooth") !== "mean",
   isOn: (id) => View.flag(id, Controls.defaults[id]),
+  usualKind: () => Library.catalog.smoother?.[0] ?? "ema",
 
-  /** The EMA's weight or the mean's window; null to fit it to each chart. */
-  strength() {
-    const chosen = View.number("strength");
-    if (chosen === null) return Library.catalog.settings[Controls.isEma() ? "ema" : "mean"];
-    return Controls.isEma() ? Math.min(Math.max(chosen, 0), 0.9999) : Math.max(Math.round(chosen), 1);
+  kind() {
+    // A weight with no kind is an EMA's, whatever the configuration says.
+    const usual = View.number("strength") > 0 && View.number("strength") < 1 ? "ema" : Controls.usualKind();
+    return View.oneOf("smooth", [usual, "ema", "mean"]);
   },
 
-  show() {
-    const strength = Controls.strength();
-    const window = strength === null ? 6 : Controls.isEma() ? (1 + strength) / (1 - strength) : strength;
-    Dom.get("smooth").value = Controls.isEma() ? "ema" : "mean";
-    Dom.get("x").value = View.oneOf("x", ["step", "hours", "clock"]);
-    Dom.setField(Dom.get("strength"), strength ?? "");
+  /** The kind and strength that the reader or the configuration chose; else `fitted`, in the chosen kind. */
+  smoother(fitted) {
+    const [kind, strength] = [Controls.kind(), View.number("strength")];
+    if (strength !== null)
+      return [
+        kind,
+        kind === "ema" ? Math.min(Math.max(strength, 0), 0.9999) : Math.max(Math.round(strength), 1),
+      ];
+    if (Library.catalog.smoother?.[0] === kind) return Library.catalog.smoother;
+    return fitted && kind === "mean" ? [kind, Math.round(Smoothing.windowOf(fitted))] : fitted;
+  },
+
+  /** `runs` are those that are charted. */
+  show(runs) {
+    const smoother = Controls.smoother(null);
+    const window = smoother ? Smoothing.windowOf(smoother) : 6;
+    const axes = Axis.options(runs);
+    Dom.get("smooth").value = Controls.kind();
+    Dom.setOptions(
+      Dom.get("x"),
+      axes,
+      View.oneOf(
+        "x",
+        axes.map(([key]) => key),
+      ),
+    );
+    Dom.setField(Dom.get("strength"), smoother?.[1] ?? "");
     Dom.setField(Dom.get("slider"), (100 * Math.log(window)) / Math.log(Controls.LONGEST_WINDOW));
     for (const id of Object.keys(Controls.defaults)) if (Dom.get(id)) Dom.get(id).checked = Controls.isOn(id);
     Dom.get("unzoom").hidden = !View.get("zoom");

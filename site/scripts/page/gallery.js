@@ -3,6 +3,7 @@ const Gallery = {
   /** With more metrics than this, groups start closed; and no group shows more at once. */
   MANY: 200,
   groups: new Map(),
+  query: "",
 
   start() {
     const search = Dom.get("search");
@@ -14,7 +15,7 @@ const Gallery = {
     });
   },
 
-  /** A card that compares `key`, a metric or a role, across runs. `options` are those of `Curves` and `Plot`. */
+  /** A card that compares `key`, a metric or a role, across runs. `options` are those of `Curves` and `Rows`. */
   card(runs, key, { isRole = false, title, ...options } = {}) {
     const sources = runs.flatMap((run) => {
       const metric = isRole ? run.resolve(key) : key;
@@ -24,16 +25,57 @@ const Gallery = {
     if (!sources.length) return null;
     const metrics = [...new Set(sources.map(({ place }) => place.metric))];
     const name = (metrics.length === 1 && Library.about(metrics[0]).name) || title || key;
-    // Seams are in the optimizer's steps, and mean nothing on another counter.
-    const seams = options.hasSeams && !sources[0].place.counter ? runs[0].head.seams : [];
+    // Seams and notes are at the optimizer's steps, and mean nothing on another counter.
+    const stepping = new Set(sources.filter(({ place }) => !place.counter).map(({ run }) => run));
+    const marks = [...stepping].flatMap((run) => Gallery.marks(run, options.hasSeams, runs.length > 1));
     return {
       key: isRole ? `top:${key}` : key,
       title: name,
       subtitle: metrics
         .filter((metric) => metric.toLowerCase() !== name.toLowerCase() || metrics.length > 1)
         .join(", "),
-      notes: metrics.map((metric) => Library.about(metric).note).filter(Boolean),
-      plot: async (width) => Plot.lines(await Curves.load(sources, options), width, { ...options, seams }),
+      notes: [
+        ...metrics.map((metric) => Library.about(metric).note).filter(Boolean),
+        ...Gallery.notes(sources),
+      ],
+      plot: async (width) => Rows.plot(await Curves.load(sources, options), width, { ...options, marks }),
+    };
+  },
+
+  marks({ head, shortLabel }, hasSeams, isAmongOthers) {
+    const seams = hasSeams ? head.seams.map(([step, text]) => ({ line: "seam", step, text })) : [];
+    const notes = head.notes
+      .filter(({ step }) => step !== null)
+      .map(({ step, note }) => ({
+        line: "note",
+        step,
+        text: isAmongOthers ? `${shortLabel}: ${note}` : note,
+      }));
+    return [...seams, ...notes];
+  },
+
+  /** What is known about how these series were logged, such as that the console rounded them. */
+  notes(sources) {
+    const found = sources.flatMap(({ run, place }) =>
+      run.head.notes
+        .filter(({ metric }) => !place.job && metric === place.metric)
+        .map(({ note }) => ({ run, note })),
+    );
+    return [...Map.groupBy(found, ({ note }) => note)].map(([note, some]) =>
+      RunPage.slug ? note : `${Words.some(some.map(({ run }) => run.shortLabel))}: ${note}`,
+    );
+  },
+
+  /** A metric is found by its key, its configured name, and the title of a role that it plays. */
+  searchTexts(runs) {
+    const titles = new Map(Library.catalog.headline);
+    const roles = Map.groupBy(
+      runs.flatMap((run) => [...run.roles]),
+      ([, metric]) => metric,
+    );
+    return (metric) => {
+      const played = (roles.get(metric) ?? []).map(([role]) => titles.get(role) ?? role.replaceAll("_", " "));
+      return [metric, Library.about(metric).name, ...new Set(played)].filter(Boolean);
     };
   },
 
@@ -43,9 +85,11 @@ const Gallery = {
     const isDrawn = ({ kind, job }) => kind === "current" || (job && Controls.isOn("retired"));
     const all = new Set(runs.flatMap((run) => run.places.filter(isDrawn).map(({ metric }) => metric)));
     const matches = Words.matcher(query);
-    const metrics = [...all]
-      .filter((metric) => matches(`${metric} ${Library.about(metric).name ?? ""}`.trim()))
-      .sort(Words.compare);
+    const textsOf = Gallery.searchTexts(runs);
+    const isFound = (metric) => matches(metric) || matches(textsOf(metric).join(" "));
+    const metrics = [...all].filter(isFound).sort(Words.compare);
+    if (query !== Gallery.query) for (const group of Gallery.groups.values()) group.isOpen = null;
+    Gallery.query = query;
     const byPrefix = Gallery.byPrefix(metrics);
     for (const [prefix, { grid }] of Gallery.groups) if (!byPrefix.get(prefix)?.length) Card.fill(grid, []);
     const folds = [...byPrefix]

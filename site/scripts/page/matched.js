@@ -18,68 +18,71 @@ const Matched = {
     if (Dom.get("matched").hidden) return;
     const key = View.oneOf(
       "compare",
-      options.map(([key]) => key),
+      options.map(([one]) => one),
     );
-    const arms = runs.filter((run) => run.current.has(run.resolve(key)));
-    let allSeries;
-    try {
-      allSeries = await Promise.all(arms.map((run) => run.series(run.current.get(run.resolve(key)))));
-    } catch (error) {
-      if (error instanceof NotReady) return;
-      throw error;
-    }
-    if (turn !== Matched.turn) return;
-
-    const { settings } = Library.catalog;
     const width = Math.max(1, Math.round(View.number("width") ?? 10));
-    const { step, results } = Statistics.compareAt(allSeries, View.number("at"), width);
-    const baseline =
-      arms.find(({ entry }) => entry.slug === View.get("baseline")) ??
-      arms.find(({ entry }) => entry.run === settings.baseline) ??
-      arms[0];
     Dom.setOptions(Dom.get("compare"), options, key);
-    Dom.setOptions(
-      Dom.get("baseline"),
-      arms.map(({ entry }) => [entry.slug, entry.label]),
-      baseline?.entry.slug,
-    );
     Dom.setField(Dom.get("width"), width);
     Dom.setField(Dom.get("at"), View.number("at") ?? "");
-    Dom.get("at").placeholder = Number.isFinite(step) ? step : "";
-    Matched.drawRows(
-      arms.map((run, index) => ({ run, ...results[index] })),
-      baseline,
-    );
-
-    const counters = new Set(
-      arms.map(
-        (run) => run.current.get(run.resolve(key)).counter || run.head.step_source === "record number",
-      ),
-    );
-    const how = results.every(({ to }) => to === step) ? "share" : "have all reached";
-    const which = View.number("at") === null ? `, the last that these runs ${how}` : "";
-    Dom.get("matched-caption").textContent = [
-      Number.isFinite(step) &&
-        `Each run's last ${Words.counted(width, "point")} up to step ${Words.whole(step)}${which}. Bars span ±1 std.`,
-      arms.length < runs.length &&
-        `Left out: ${Words.counted(runs.length - arms.length, "run")} without this metric.`,
-      counters.size > 1 && "These runs count their steps in different ways, so they may not be matched.",
-      ...new Set(arms.map((run) => Library.about(run.resolve(key)).note)),
-    ]
-      .filter(Boolean)
-      .join(" ");
+    try {
+      const comparison = await Comparison.make(runs, key, View.number("at"), width);
+      if (turn === Matched.turn) Matched.draw(comparison, key);
+    } catch (error) {
+      if (!(error instanceof NotReady)) throw error;
+      Dom.get("matched-caption").textContent = error.message;
+      setTimeout(() => turn === Matched.turn && Matched.show(runs, headline), 2000);
+    }
   },
 
-  drawRows(results, baseline) {
-    const reference = results.find(({ run }) => run === baseline)?.mean;
-    const ends = results.filter(({ points }) => points).flatMap(({ mean, std }) => [mean - std, mean + std]);
+  draw({ step, marks, arms, baseline, leftOut, hasGroups, seeds }, key) {
+    Dom.setOptions(
+      Dom.get("baseline"),
+      arms.map(({ run, label }) => [run.entry.slug, label]),
+      baseline?.run.entry.slug,
+    );
+    Dom.get("at").placeholder = Number.isFinite(step) ? step : "";
+    Dom.get("interval").hidden = !hasGroups;
+    Matched.drawRows(arms, baseline, hasGroups);
+    const counters = new Set(seeds.map(({ run, place }) => run.counterOf(place)));
+    const interpolated = seeds
+      .filter(({ result }) => result?.isInterpolated)
+      .map(({ run }) => run.shortLabel);
+    const reasons = Map.groupBy(leftOut, ({ reason }) => reason);
+    const sentences = [
+      marks.length &&
+        `Each run's mean over the same ${Words.counted(marks.length, "point")} up to step ${Words.whole(step)}` +
+          (View.number("at") === null ? ", the last that these runs have in common." : "."),
+      marks.length &&
+        (hasGroups
+          ? "A group's std is across its seeds, and its bar is Welch's 95% interval, which needs two seeds on each side."
+          : "Bars span ±1 std."),
+      interpolated.length && `Interpolated: ${Words.some(interpolated)}.`,
+      counters.size > 1 && "These runs count their steps in different ways, so they may not be matched.",
+      ...new Set(seeds.map(({ run }) => Library.about(run.resolve(key)).note)),
+    ];
+    const omissions = [...reasons].map(([reason, some]) =>
+      Dom.make(
+        "span",
+        { className: "left-out" },
+        `Left out, ${reason}: ${Words.some(
+          some.map(({ run }) => run.shortLabel),
+          12,
+        )}.`,
+      ),
+    );
+    Dom.get("matched-caption").replaceChildren(sentences.filter(Boolean).join(" "), ...omissions);
+  },
+
+  drawRows(arms, baseline, hasGroups) {
+    const reachOf = ({ std, margin }) => (hasGroups ? margin : std) || 0;
+    const ends = arms
+      .filter(({ n }) => n)
+      .flatMap((arm) => [arm.mean - reachOf(arm), arm.mean + reachOf(arm)]);
     const [low, high] = Domain.padded(Domain.extent([ends]), 0.02);
     const mark = (className, from, to = from) => {
       const element = Dom.make("i", { className });
-      Object.assign(element.style, {
-        left: `${(100 * (from - low)) / (high - low)}%`,
-        width: `${(100 * (to - from)) / (high - low)}%`,
-      });
+      element.style.left = `${(100 * (from - low)) / (high - low)}%`;
+      element.style.width = `${(100 * (to - from)) / (high - low)}%`;
       return element;
     };
     const cell = (content, className = "num") => Dom.make("td", { className }, content);
@@ -88,36 +91,42 @@ const Matched = {
     const isPlain =
       decimals >= 0 &&
       decimals <= 6 &&
-      results.every(({ mean }) => !mean || Math.abs(mean) * 10 ** decimals >= 10);
-    const number = (value) =>
-      isPlain && Number.isFinite(value) ? value.toFixed(decimals).replace("-", "−") : Words.number(value);
-    results.sort((a, b) => !a.points - !b.points || b.mean - a.mean);
-    const rows = results.map(({ run, points, mean, std, from, to, first, last }) => {
-      const hasReference = points > 0 && reference !== undefined;
-      const marks = points
-        ? [
-            hasReference && mark("reference", reference),
-            mark("spread", mean - std, mean + std),
-            mark("mean", mean),
-          ]
-        : [];
-      const absence =
-        last === undefined ? "no finite values" : `has ${Words.whole(first)}–${Words.whole(last)} only`;
-      const row = Dom.make(
-        "tr",
-        {},
-        Dom.make("th", { scope: "row" }, Dom.swatch(run.color), run.entry.label),
-        cell(number(mean), "num strong"),
-        cell(number(std)),
-        run === baseline
-          ? cell("baseline", "num muted")
-          : cell(hasReference ? (mean > reference ? "+" : "") + number(mean - reference) : "–"),
-        cell(Dom.make("div", {}, ...marks), "range"),
-        cell(points ? `${Words.whole(from)}–${Words.whole(to)}` : absence, "num muted"),
-      );
-      row.style.setProperty("--run", run.color);
-      return row;
-    });
+      arms.every(({ mean }) => !mean || Math.abs(mean) * 10 ** decimals >= 10);
+    const number = (value) => {
+      if (!Number.isFinite(value)) return "–";
+      return isPlain ? value.toFixed(decimals).replace("-", "−") : Words.number(value);
+    };
+    const signed = (value) => (value > 0 ? "+" : "") + number(value);
+    const rows = arms
+      .toSorted((a, b) => !a.n - !b.n || b.mean - a.mean)
+      .map((arm) => {
+        const { run, label, n, mean, std, difference, margin, steps } = arm;
+        const marks = [
+          baseline?.n && mark("reference", baseline.mean),
+          mark("spread", mean - reachOf(arm), mean + reachOf(arm)),
+          mark("mean", mean),
+        ];
+        const row = Dom.make(
+          "tr",
+          {},
+          Dom.make(
+            "th",
+            { scope: "row", title: run.entry.label },
+            Dom.swatch(run.color),
+            label,
+            hasGroups && Dom.make("small", {}, ` n=${n}`),
+          ),
+          cell(number(mean), "num strong"),
+          cell(number(std)),
+          arm === baseline ? cell("baseline", "num muted") : cell(signed(difference)),
+          hasGroups &&
+            cell(margin > 0 ? `${signed(difference - margin)} to ${signed(difference + margin)}` : "–"),
+          cell(Dom.make("div", {}, ...(n ? marks : [])), "range"),
+          cell(steps, "num muted steps"),
+        );
+        row.style.setProperty("--run", run.color);
+        return row;
+      });
     Dom.get("matched")
       .querySelector("tbody")
       .replaceChildren(...rows);

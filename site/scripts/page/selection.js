@@ -4,13 +4,20 @@ const Chosen = {
   /** Runs stay among the default ones once they are, so that the charts do not change by themselves. */
   byDefault: new Set(),
   known: new Set(),
+  project: null,
+
+  candidates: () => Projects.runs().filter((run) => run.isListed),
 
   runs() {
-    const all = [...Library.runs.values()];
     const [show, hide] = [View.list("show"), View.list("hide")].map((slugs) => slugs && new Set(slugs));
-    if (show || hide) return all.filter(({ entry }) => (show ? show.has(entry.slug) : !hide.has(entry.slug)));
+    if (show) return Projects.runs().filter(({ entry }) => show.has(entry.slug));
+    const all = Chosen.candidates();
+    if (hide) return all.filter(({ entry }) => !hide.has(entry.slug));
+    if (Chosen.project !== View.get("project"))
+      Object.assign(Chosen, { byDefault: new Set(), known: new Set(), project: View.get("project") });
     const arrivals = all.filter((run) => !Chosen.known.has(run)).reverse();
-    arrivals.sort((a, b) => b.entry.activity - a.entry.activity);
+    // Runs with nothing to draw would take the places of others.
+    arrivals.sort((a, b) => !a.entry.lead - !b.entry.lead || b.entry.activity - a.entry.activity);
     for (const run of arrivals) Chosen.known.add(run);
     for (const run of arrivals.slice(0, Chosen.AT_FIRST)) Chosen.byDefault.add(run);
     // A mean over some of a group's seeds would mislead.
@@ -21,7 +28,7 @@ const Chosen = {
   /** The URL gets the shorter list. After hiding a few runs, new ones still appear. */
   set(runs) {
     const wanted = new Set(runs);
-    const others = [...Library.runs.values()].filter((run) => !wanted.has(run));
+    const others = Chosen.candidates().filter((run) => !wanted.has(run));
     const slugs = (list) => list.map(({ entry }) => entry.slug).join(",");
     View.set(
       others.length < wanted.size
@@ -31,6 +38,7 @@ const Chosen = {
   },
 
   toggle(runs, isOn) {
-    Chosen.set(isOn ? [...Chosen.runs(), ...runs] : Chosen.runs().filter((run) => !runs.includes(run)));
+    const named = new Set(runs);
+    Chosen.set(isOn ? [...Chosen.runs(), ...runs] : Chosen.runs().filter((run) => !named.has(run)));
   },
 };

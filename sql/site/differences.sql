@@ -1,0 +1,1 @@
+select "key", run, value from param_differences order by all;

@@ -1,1 +1,0 @@
-select key, run, value from param_differences order by all;

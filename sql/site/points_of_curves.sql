@@ -1,0 +1,1 @@
+select run, metric, 'current' as kind, '' as job, counter, step, "time", value from curves
