@@ -12,6 +12,8 @@ from runstitch.config.signatures import EndingKind as EndingKind
 
 OPTIMIZER = ""
 """The counter that checkpoints and resumes refer to. Any other counter is named for its axis."""
+RECORD = "record"
+"""The counter of rows that can only be numbered."""
 ACROSS_EPOCHS = "counted across epochs"
 """The source of a step that was added up from a count that starts again with each epoch."""
 RECORD_NUMBER = "record number"

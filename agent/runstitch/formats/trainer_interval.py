@@ -12,11 +12,11 @@ from math import gcd, inf, isclose, isfinite
 
 from msgspec import Struct
 
+from runstitch.formats.counting import USUAL_INTERVALS
 from runstitch.formats.trainer_clues import Clue, Rates
 
 _BUFFER_BYTES = 2 * 8192
 """What Python may hold back of a redirected stdout, and lose when the job is killed."""
-USUAL_INTERVALS = (1, 2, 4, 5, 8, 10, 20, 25, 50, 100, 200, 250, 500, 1000, 2000, 5000)
 
 
 def _slopes(training: Sequence[Clue], steps: Sequence[int], slack: float) -> tuple[float, float]:

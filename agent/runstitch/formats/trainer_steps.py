@@ -11,9 +11,10 @@ from math import isclose, isnan
 
 from msgspec import Struct
 
-from runstitch.formats.events import Progress
+from runstitch.formats.counting import USUAL_INTERVALS
+from runstitch.formats.events import RECORD_NUMBER, Progress
 from runstitch.formats.trainer_clues import COMPARED_KEYS, Clue, decode_clue
-from runstitch.formats.trainer_interval import USUAL_INTERVALS, Schedule, epochs_per_step, first_index
+from runstitch.formats.trainer_interval import Schedule, epochs_per_step, first_index
 
 HISTORY_KEYS = (*COMPARED_KEYS, "epoch")
 _MAX_ALIGNMENTS = 8
@@ -53,7 +54,7 @@ def resolve(clues: Sequence[bytes], hints: StepHints) -> list[Step]:
     if len(steps) < len(training):
         # Counting from the start of the whole training, where epochs tell it, keeps a chain in order.
         first = first_index(training) or 1
-        steps = _labelled(range(first, first + len(training)), "record number")
+        steps = _labelled(range(first, first + len(training)), RECORD_NUMBER)
     return _with_evaluations(decoded, training, steps, schedule.start)
 
 
@@ -179,8 +180,8 @@ def _from_sibling(schedule: Schedule, sibling: History) -> range:
 def _with_evaluations(clues: list[Clue], training: list[Clue], steps: list[Step], start: int) -> list[Step]:
     """Place the other dicts between the training dicts around them."""
     slope = epochs_per_step(training, [step for step, _ in steps])
-    source = steps[0][1] if steps else "record number"
-    previous: Step = (0 if source == "record number" else start, source)
+    source = steps[0][1] if steps else RECORD_NUMBER
+    previous: Step = (0 if source == RECORD_NUMBER else start, source)
     previous_epoch = None
     placed: list[Step] = []
     estimated: dict[int, range] = {}
@@ -197,8 +198,8 @@ def _with_evaluations(clues: list[Clue], training: list[Clue], steps: list[Step]
         if is_on_time and bar is not None and bar in room:
             placed.append((bar, "progress bar"))
         elif not steps:
-            placed.append((len(placed) + 1, "record number"))
-        elif source == "record number" or clue.epoch is None or not (seen or clue.epoch):
+            placed.append((len(placed) + 1, RECORD_NUMBER))
+        elif source == RECORD_NUMBER or clue.epoch is None or not (seen or clue.epoch):
             placed.append(previous)
         else:
             estimated[len(placed)] = room

@@ -44,6 +44,7 @@ def _test_for(pattern: str) -> Callable[[str], bool]:
 
 is_result_key = _test_for(f"{_any('result_stems')}|{_word('result_words')}")
 is_training_key = _test_for(f"{_any('result_stems')}|{_word('result_words', 'hints')}")
+is_trained_key = _test_for(_any("trained"))
 is_schedule_key = _test_for(_word("schedules"))
 is_validation_key = _test_for(_word("validation", "test"))
 is_test_key = _test_for(_word("test"))
@@ -52,6 +53,7 @@ is_split_key = _test_for(f"^{_any('splits')}$")
 is_metric_name_key = _test_for(f"^{_any('metric_names')}$")
 is_arm_key = _test_for(f"^{_any('arms')}$")
 is_identifier_key = _test_for(f"^{_any('identifiers')}$")
+_names_items = _test_for(_word("items", "not_counting", "other_work"))
 says_not_counting = _test_for(_word("not_counting"))
 says_not_measuring = _test_for(_word("not_measuring"))
 says_other_work = _test_for(_word("other_work"))
@@ -66,6 +68,16 @@ _COUNTERS = [
 def counter_of(key: str) -> Counter | None:
     name = plain_name(key)
     return next((counter for pattern, counter in _COUNTERS if pattern.fullmatch(name)), None)
+
+
+def unit_of(key: str) -> str:
+    """What a field counts. Under a name that says nothing, it is steps."""
+    return counter.unit if (counter := counter_of(key)) else STEP
+
+
+def may_count(key: str) -> bool:
+    """Whether a field could be the counter, if its values rise."""
+    return not (_names_items(key) or is_result_key(key) or is_time_key(key) or is_identifier_key(key))
 
 
 def counters_among(keys: Iterable[str]) -> list[tuple[Counter, str]]:

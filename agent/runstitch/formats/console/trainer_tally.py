@@ -9,9 +9,9 @@ from math import ceil, floor, isclose, isfinite, nan
 
 from msgspec import Struct
 
+from runstitch.formats.counting import USUAL_INTERVALS
 from runstitch.formats.events import Plan
 from runstitch.formats.trainer_clues import Clue, Rates
-from runstitch.formats.trainer_interval import USUAL_INTERVALS
 
 OPENING_FIGURES = ("Num examples", "Num Epochs", "Num update steps per epoch", "Total train batch size")
 _FIGURE = re.compile(rf"({'|'.join(OPENING_FIGURES)})(?: \([^)]{{0,80}}\))? = ([1-9][\d,]{{0,18}})\s*$")

@@ -4,8 +4,8 @@ import math
 import re
 from contextlib import suppress
 
+from runstitch.formats import vocabulary as words
 from runstitch.formats.events import Declared, Record
-from runstitch.formats.files import axes
 from runstitch.formats.files.base import MAX_KEY_LENGTH, Sample, Unreadable, quoted
 from runstitch.formats.files.cells import is_number, is_step, job_id, time_from_number, time_from_text
 from runstitch.formats.files.delimited import DelimitedReader, TableMemory
@@ -59,7 +59,7 @@ class ArchiveReader(DelimitedReader[_Memory]):
                 except Unreadable as error:
                     self.report(line, str(error))
         if values:
-            is_validation = all(map(axes.is_validation_key, values))
+            is_validation = all(map(words.is_validation_key, values))
             self.events.append(
                 Record(line, int(step), tuple(values), list(values.values()), self.kind, is_validation)
             )

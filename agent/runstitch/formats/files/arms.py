@@ -1,6 +1,7 @@
 """Tells apart the runs of a table that mixes several under a column such as `run` or `seed`."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from msgspec import Struct
@@ -9,13 +10,8 @@ from runstitch.formats.events import Declared, Record
 from runstitch.formats.files.base import Unreadable, quoted
 from runstitch.formats.files.rows import Row
 from runstitch.formats.masking import mask_secrets
+from runstitch.formats.vocabulary import is_arm_key
 
-_KEYS = frozenset(
-    {
-        *("run", "run_id", "run_name", "experiment", "arm", "variant", "trial", "seed", "fold"),
-        *("model", "model_name", "method", "algo", "algorithm", "optimizer", "config", "condition"),
-    }
-)
 _MAX_ARMS = 200
 
 
@@ -32,9 +28,7 @@ class Arms(Struct, omit_defaults=True):
         """A column that never repeats from step to step, such as each episode's seed, names no run."""
         has_one_step = len({row.numbers.get(step_key or "") for row in head}) == 1
         keys = []
-        for key in sorted(
-            {key for row in head for key in (*row.texts, *row.numbers) if key.lower() in _KEYS}
-        ):
+        for key in sorted({key for row in head for key in (*row.texts, *row.numbers) if is_arm_key(key)}):
             values = [row.texts.get(key, row.numbers.get(key)) for row in head]
             if step_key and (has_one_step or len(set(values)) < len(values)):
                 keys.append(key)
@@ -42,7 +36,7 @@ class Arms(Struct, omit_defaults=True):
 
     def _name_of(self, row: Row) -> str:
         return "-".join(
-            f"{key}_{row.numbers[key]:.15g}" if key in row.numbers else row.texts[key][:100].replace("/", "_")
+            f"{key}_{row.numbers[key]:.15g}" if key in row.numbers else row.texts[key][:100]
             for key in self.keys
             if key in row.numbers or key in row.texts
         )
@@ -63,6 +57,10 @@ class Arms(Struct, omit_defaults=True):
                 raise Unreadable(f"the row is left out: {quoted(self.keys[0])} names over {_MAX_ARMS} runs")
             self.names.append(name)
         self.current = name
-        names = map(mask_secrets, [name] if is_split else self.names)
-        stem = PurePosixPath(file_name).stem
-        return [Declared(each, f"{stem}/{each}", each) for each in names]
+        return [declared_arm(each, file_name) for each in ([name] if is_split else self.names)]
+
+
+@lru_cache(maxsize=_MAX_ARMS)
+def declared_arm(name: str, file_name: str) -> Declared:
+    name = mask_secrets(name).replace("/", "_")
+    return Declared(name, f"{PurePosixPath(file_name).stem}/{name}", name)

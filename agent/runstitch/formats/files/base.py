@@ -16,7 +16,6 @@ from runstitch.formats.reader import ReadSettings
 MAX_LINE_BYTES = 16 * 1024 * 1024
 MAX_KEYS = 10_000
 MAX_KEY_LENGTH = 500
-MAX_STEP = 2**53
 MAX_PROBLEMS = 20
 
 

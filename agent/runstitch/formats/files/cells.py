@@ -6,7 +6,8 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from runstitch.formats.files.base import MAX_STEP, Unreadable, quoted
+from runstitch.formats.counting import is_step as is_step
+from runstitch.formats.files.base import Unreadable, quoted
 
 MISSING = frozenset({"", "none", "null", "na", "n/a", "#n/a", "<na>", "-", "--", "\u2013", "\u2014", "."})
 
@@ -111,10 +112,6 @@ def job_id(text: str) -> str:
     if re.fullmatch(r"\d{1,3}(?:[,. \u00a0\u202f]\d{3})+", text):
         return re.sub(r"\D", "", text)
     return re.sub(r"^(\d+)[.,]00?$", r"\1", text)
-
-
-def is_step(value: float) -> bool:
-    return 0 <= value < MAX_STEP and value == int(value)
 
 
 def time_from_number(value: float) -> float | None:

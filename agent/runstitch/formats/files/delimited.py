@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from msgspec import Struct, field
 
+from runstitch.formats import vocabulary as words
 from runstitch.formats.decoding import to_text
-from runstitch.formats.files import axes
 from runstitch.formats.files.base import MAX_KEY_LENGTH, MAX_KEYS, FormatReader, Memory, Unreadable, quoted
 from runstitch.formats.files.cells import MISSING, Notation, is_count_or_number, is_number
 from runstitch.formats.files.lines import complete_lines, first_lines, is_terminated
@@ -25,6 +25,10 @@ class Header(Struct):
     delimiter: str
     columns: list[str]
     last_line: int
+
+    @property
+    def counts(self) -> bool:
+        return any(map(words.counter_of, self.columns[:MAX_KEYS]))
 
 
 class Cells(Struct):
@@ -94,9 +98,9 @@ def head_of(data: bytes, is_final: bool) -> list[bytes]:
 
 
 def find_header(head: Sequence[bytes]) -> Header | None:
-    """The first row that names a step column, under any delimiter. Titles and notes may come before it."""
+    """The first row that names a step or a loss, under any delimiter. Titles may come before it."""
     headers = [header for delimiter in _DELIMITERS if (header := _header_under(delimiter, head))]
-    return min(headers, key=lambda header: (header.delimiter == SPACES, header.last_line), default=None)
+    return min(headers, key=lambda it: (not it.counts, it.delimiter == SPACES, it.last_line), default=None)
 
 
 def column_names(cells: Sequence[str]) -> list[str] | None:
@@ -105,8 +109,13 @@ def column_names(cells: Sequence[str]) -> list[str] | None:
     names[:1] = [name.lstrip("# ") for name in names[:1]]
     if any(len(name) > MAX_KEY_LENGTH for name in names[:MAX_KEYS]):
         return None
-    has_step = any(map(axes.axis_of, names[:MAX_KEYS])) or is_monitor(names)
-    return names if has_step and sum(bool(name) and not is_number(name) for name in names) > 1 else None
+    is_named_so = any(words.counter_of(name) or is_curve_name(name) for name in names[:MAX_KEYS])
+    is_table = is_named_so or is_monitor(names)
+    return names if is_table and sum(bool(name) and not is_number(name) for name in names) > 1 else None
+
+
+def is_curve_name(name: str) -> bool:
+    return name.endswith("__MIN") or (name.count(" ") < 3 and words.is_trained_key(name))
 
 
 def is_monitor(columns: Sequence[str]) -> bool:
@@ -125,9 +134,13 @@ def _header_under(delimiter: str, head: Sequence[bytes]) -> Header | None:
             and (names := column_names(cells))
         ):
             below = rows[index + 1].values if index + 1 < len(rows) else None
-            # Any sentence splits at spaces, so there the next row has to bear the header out.
-            if delimiter != SPACES or (below and len(below) == len(names) and all(map(is_number, below))):
-                return Header(delimiter, names, row.last_line)
+            header = Header(delimiter, names, row.last_line)
+            # Any sentence splits at spaces, and any title may name a loss. The next row must bear them out.
+            is_borne_out = bool(below) and len(below or ()) == len(names) and is_number((below or [""])[0])
+            if delimiter == SPACES:
+                is_borne_out = is_borne_out and all(map(is_number, below or ()))
+            if is_borne_out or (delimiter != SPACES and (header.counts or is_monitor(names))):
+                return header
     return None
 
 
@@ -233,7 +246,8 @@ class DelimitedReader(FormatReader[T]):
         if not any(values) or values[0] == "\x1a":
             return None
         # A restarted job writes the header again, perhaps with other columns.
-        if not any(map(is_number, values)) and len(values) <= MAX_KEYS and (names := column_names(values)):
+        names = len(values) <= MAX_KEYS and not any(map(is_number, values)) and column_names(values)
+        if names and (any(map(words.counter_of, names)) or set(names) >= set(self.memory.columns) - {""}):
             self._use_columns(names, row.first_line)
             return None
         if values[0].startswith(("# ", "#{")) or (values[0].startswith("#") and len(values) != width):

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any, ClassVar
 
 from runstitch.formats import names
-from runstitch.formats.events import Plan, Record, Saved
-from runstitch.formats.files import axes
+from runstitch.formats import vocabulary as words
+from runstitch.formats.events import RECORD, RECORD_NUMBER, Plan, Record, Saved
 from runstitch.formats.files.base import (
     MAX_KEY_LENGTH,
     MAX_KEYS,
@@ -22,7 +22,7 @@ from runstitch.formats.files.cells import is_step
 from runstitch.formats.files.json_rows import flatten, parse_json
 from runstitch.formats.files.jsonl import JsonlReader
 from runstitch.formats.files.lines import first_lines
-from runstitch.formats.files.rows import NO_STEP, RECORD, RECORD_NUMBER, Layout, Row, survey
+from runstitch.formats.files.rows import NO_STEP, Layout, Row, survey
 
 _TRAINER_STATE = re.compile(r"trainer[-_ ]state", re.IGNORECASE)
 _HEAD_ROWS = 24
@@ -125,9 +125,9 @@ class JsonDocumentReader(FormatReader[_Memory]):
             for key, value in document.items()
             if isinstance(value, list) and value and len(key) <= MAX_KEY_LENGTH
         }
-        if not columns or len(columns) > MAX_KEYS or not any(map(axes.is_training_key, columns)):
+        if not columns or len(columns) > MAX_KEYS or not any(map(words.is_training_key, columns)):
             return
-        counters = axes.axes_among(columns)
+        counters = words.counters_among(columns)
         length = len(columns[counters[0][1]]) if counters else max(map(len, columns.values()))
         even = {key: values for key, values in columns.items() if len(values) == length}
         head = _readable_rows({key: even[key][i] for key in even} for i in range(min(length, _HEAD_ROWS)))

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
+from runstitch.formats import vocabulary as words
 from runstitch.formats.decoding import to_text
-from runstitch.formats.files import axes
 from runstitch.formats.files.base import MAX_KEY_LENGTH, MAX_KEYS, BeyondLimit
 from runstitch.formats.files.cells import Notation, step_of_total
 from runstitch.formats.files.rows import Row
@@ -90,7 +90,7 @@ def _to_float(value: int) -> float:
 
 
 def _quoted_number(key: str, text: str) -> float | None:
-    if axes.axis_of(key):
+    if words.counter_of(key):
         if (step := step_of_total(text)) is not None:
             return step
     elif _TEXT_KEY.search(key):

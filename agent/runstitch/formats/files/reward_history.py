@@ -6,12 +6,11 @@ from itertools import pairwise
 from msgspec import field
 
 from runstitch.formats.decoding import to_text
-from runstitch.formats.events import Record
-from runstitch.formats.files.axes import EPISODE
+from runstitch.formats.events import RECORD_NUMBER, Record
 from runstitch.formats.files.base import FormatReader, Memory, Sample, Unreadable, quoted
 from runstitch.formats.files.cells import MISSING, Notation, is_number
 from runstitch.formats.files.lines import complete_lines, first_lines, is_terminated
-from runstitch.formats.files.rows import RECORD_NUMBER
+from runstitch.formats.vocabulary import EPISODE
 
 _NAME = re.compile(r"rewards?[-_ ]history.*\.txt", re.IGNORECASE)
 _EPISODE_NUMBER = re.compile(r"[0-9]{1,15}")

@@ -5,17 +5,23 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from runstitch.formats.events import ACROSS_EPOCHS, OPTIMIZER, Record
-from runstitch.formats.files import axes
+from runstitch.formats import vocabulary as words
+from runstitch.formats.counting import (
+    is_closing_summary,
+    is_step,
+    named_as_test,
+    named_counter,
+    outer_key,
+    rises,
+    rising_field,
+    split_of_row,
+)
+from runstitch.formats.epochs import EpochCounter, Position
+from runstitch.formats.events import ACROSS_EPOCHS, OPTIMIZER, RECORD, RECORD_NUMBER, Record
 from runstitch.formats.files.base import MAX_KEY_LENGTH, Unreadable, quoted
-from runstitch.formats.files.cells import is_step, time_from_number, time_from_text
+from runstitch.formats.files.cells import time_from_number, time_from_text
 
-RECORD = "record"
-RECORD_NUMBER = "record number"
 NO_STEP = "no field counts steps, epochs or episodes"
-
-_SPLIT_KEYS = frozenset({"split", "phase", "mode", "stage", "set", "subset", "type", "kind", "event"})
-_NAME_KEYS = frozenset({"metric", "metric_name", "event_name", "tag", "key", "name", "variable"})
 
 
 class Row(Struct):
@@ -27,34 +33,10 @@ class Row(Struct):
 class _Roles(Struct, frozen=True):
     """What the keys of one shape of row are for."""
 
-    axes: list[tuple[axes.Axis, str]]
+    counters: list[tuple[words.Counter, str]]
     outer_keys: dict[str, str | None]
     times: list[str]
     is_validation: bool
-
-
-class _Unrolling(Struct, omit_defaults=True):
-    """Joins steps that start again in each epoch into one rising count.
-
-    A resume cannot be taken for this: there, the step never falls while the epoch rises.
-    """
-
-    epoch: float
-    step: int
-    first_step: int
-    stride: int = 1
-    offset: int = 0
-    epoch_length: int = 0
-
-    def advance(self, epoch: float, step: int) -> None:
-        if epoch > self.epoch and step < self.step and step <= max(self.first_step, self.stride):
-            self.epoch_length = self.step + (self.stride if step == 0 else 0)
-            self.offset += self.epoch_length
-        elif epoch < self.epoch:
-            self.offset = max(0, self.offset - int(self.epoch - epoch) * self.epoch_length)
-        elif epoch == self.epoch and step > self.step:
-            self.stride = step - self.step
-        self.epoch, self.step = epoch, step
 
 
 class Layout(Struct, omit_defaults=True):
@@ -68,19 +50,18 @@ class Layout(Struct, omit_defaults=True):
     """Set where the format, not the step's name, says what is counted."""
     next_number: int = 1
     last_step: int | None = None
-    unrolling: _Unrolling | None = None
+    epochs: EpochCounter | None = None
     has_validated: bool = False
 
     def to_record(self, row: Row, format: str) -> Record | None:
         """None for a row with no step or no values, such as settings or a summary. Uses the row up."""
         numbers = row.numbers
-        # The Trainer's closing summary carries the last step, but its loss is the whole run's mean.
-        if "train_runtime" in numbers and "loss" not in numbers:
+        if is_closing_summary(numbers):
             return None
         _name_the_value(row)
-        roles = _roles_of(tuple(numbers))
+        roles = _roles_of(tuple(numbers), self.step_key)
         time = _take_time(row, roles.times)
-        label = _validation_label(row.texts)
+        label = _split_named(row.texts) if row.texts else ""
         is_validation = roles.is_validation or bool(label)
         if self.step_key is None:
             if not numbers:
@@ -94,7 +75,7 @@ class Layout(Struct, omit_defaults=True):
                 step, source = self.last_step or step, "latest step"
             # The epoch is told once for each step, so that sparse rows do not look like repeats.
             if is_validation or step == self.last_step:
-                for _, other in roles.axes:
+                for _, other in roles.counters:
                     numbers.pop(other, None)
             if not is_validation:
                 self.last_step = step
@@ -102,10 +83,9 @@ class Layout(Struct, omit_defaults=True):
             return None
         if not numbers:
             return None
-        # Beside a validation, a test needs names of its own, or both would be `val/loss`.
-        if "test" in label and self.has_validated:
-            numbers = {k if axes.is_validation_key(k) else f"test/{k}": value for k, value in numbers.items()}
-        self.has_validated |= bool(label) and "test" not in label
+        if label == words.TEST and self.has_validated:
+            numbers = named_as_test(numbers)
+        self.has_validated |= label == words.VALIDATION
         return Record(
             row.line,
             step,
@@ -119,17 +99,18 @@ class Layout(Struct, omit_defaults=True):
         )
 
     def _is_next(self, step: int) -> bool:
-        if self.unrolling is None or self.last_step is None:
+        if self.epochs is None or self.last_step is None:
             return True
-        return 0 <= step - self.last_step <= self.unrolling.stride
+        return 0 <= step - self.last_step <= self.epochs.stride
 
     def _find_step(self, numbers: Mapping[str, float], roles: _Roles) -> tuple[str, str] | None:
         stand_in = None
-        for axis, key in roles.axes:
+        for counter, key in roles.counters:
+            name = OPTIMIZER if counter.unit == words.STEP else counter.unit
             if key == self.step_key:
-                return key, axis.counter
-            if not stand_in and axis.is_certain and key not in self.rivals and is_step(numbers[key]):
-                stand_in = key, axis.counter
+                return key, name
+            if not stand_in and counter.is_certain and key not in self.rivals and is_step(numbers[key]):
+                stand_in = key, name
         return stand_in
 
     def _take_step(
@@ -144,13 +125,12 @@ class Layout(Struct, omit_defaults=True):
         outer = roles.outer_keys[key]
         if outer is None or key != self.step_key or not is_step(numbers[outer]):
             return step, "logged"
-        if self.unrolling is None:
-            self.unrolling = _Unrolling(numbers[outer], step, step)
-        elif not is_validation:
-            self.unrolling.advance(numbers[outer], step)
-        if not is_step(step + self.unrolling.offset):
+        position = Position(step, int(numbers[outer]))
+        self.epochs = self.epochs or EpochCounter.at(position)
+        step = self.epochs.step_of(position) if is_validation else self.epochs.advance(position)
+        if not is_step(step):
             raise Unreadable("the row is left out: its step, counted across epochs, is too large")
-        return step + self.unrolling.offset, ACROSS_EPOCHS if self.unrolling.offset else "logged"
+        return step, ACROSS_EPOCHS if self.epochs.offset else "logged"
 
 
 def survey(rows: Sequence[Row], name: str) -> Layout | str:
@@ -158,46 +138,55 @@ def survey(rows: Sequence[Row], name: str) -> Layout | str:
     counted = [row for row in rows if not _is_openmmlab_validation(row)] or rows
     numbers = [row.numbers for row in counted]
     keys = {key for row in rows for key in (*row.numbers, *row.texts)}
-    named = [text for row in rows for key, text in row.texts.items() if key.lower() in _NAME_KEYS]
-    is_training = any(axes.is_training_key(key[:MAX_KEY_LENGTH]) for key in (*keys, *named))
-    step_key = axes.choose_step_key(numbers)
-    if step_key is None:
-        has_epoch = any(axes.plain_name(key) == axes.EPOCH for row in numbers for key in row)
-        return Layout() if has_epoch and is_training else NO_STEP
-
-    axis = axes.axis_of(step_key)
-    assert axis is not None
-    is_plain_step = axis.is_certain and axis.counter == OPTIMIZER
+    named = [text for row in rows for key, text in row.texts.items() if words.is_metric_name_key(key)]
+    is_training = any(words.is_training_key(key[:MAX_KEY_LENGTH]) for key in (*keys, *named))
+    step_key = named_counter(numbers)
+    if step_key is None or (counter := words.counter_of(step_key)) is None:
+        return _layout_by_values(rows, is_training)
+    is_plain_step = counter.is_certain and counter.unit == words.STEP
     is_named_so = any(
         word in name.lower() for word in ("metric", "log", "histor", "progress", "loss", "reward")
     )
-    is_curve = len(rows) == 1 or axes.rises(step_key, numbers)
+    is_curve = len(rows) == 1 or rises(step_key, numbers)
     if not is_training and not (is_curve and (is_plain_step or is_named_so)):
         return f"it has {quoted(step_key)}, but nothing else in it looks like training"
     rivals = {
         key
         for row in numbers
         if step_key in row
-        for other, key in axes.axes_among(row)
-        if row[key] != row[step_key] and (other.counter == axis.counter or other < axis)
+        for other, key in words.counters_among(row)
+        if row[key] != row[step_key] and (other.unit == counter.unit or other < counter)
     }
     return Layout(step_key, sorted(rivals))
 
 
+def _layout_by_values(rows: Sequence[Row], is_training: bool) -> Layout | str:
+    """With no name for a step, it takes a loss or the like to tell a curve from any other table."""
+    curve = [row.numbers for row in rows if any(map(words.is_trained_key, row.numbers))]
+    if step_key := rising_field(curve):
+        return Layout(step_key)
+    has_epoch = any(words.plain_name(key) == words.EPOCH for row in rows for key in row.numbers)
+    is_bare_loss = len(rows) > 2 and all(
+        not it.texts and "loss" in "".join(it.numbers).lower() for it in rows
+    )
+    return Layout() if (has_epoch and is_training) or is_bare_loss else NO_STEP
+
+
 @lru_cache(maxsize=32)
-def _roles_of(keys: tuple[str, ...]) -> _Roles:
-    times = [key for key in keys if axes.is_time_key(key)]
-    metrics = [key for key in keys if not axes.axis_of(key) and not axes.is_time_key(key)]
-    counters = [key for _, key in axes.axes_among(keys)]
-    outer_keys = {key: axes.outer_key(counters, key) for key in counters}
-    is_validation = bool(metrics) and all(map(axes.is_validation_key, metrics))
-    return _Roles(axes.axes_among(counters), outer_keys, times, is_validation)
+def _roles_of(keys: tuple[str, ...], step_key: str | None) -> _Roles:
+    counters = words.counters_among(keys)
+    if step_key in keys and step_key and not words.counter_of(step_key):
+        counters.insert(0, (words.Counter(0, words.STEP, is_certain=True), step_key))
+    names = [key for _, key in counters]
+    times = [key for key in keys if words.is_time_key(key)]
+    split = split_of_row(tuple(key for key in keys if key != step_key))
+    return _Roles(counters, {key: outer_key(names, key) for key in names}, times, bool(split))
 
 
 def _name_the_value(row: Row) -> None:
     """In a long table (`step,metric,value`), file the value under its metric."""
     for key, name in row.texts.items():
-        if key.lower() in _NAME_KEYS and len(name) <= MAX_KEY_LENGTH and name not in row.numbers:
+        if words.is_metric_name_key(key) and len(name) <= MAX_KEY_LENGTH and name not in row.numbers:
             for value_key in ("value", "Value", "VALUE"):
                 if value_key in row.numbers:
                     row.numbers[name] = row.numbers.pop(value_key)
@@ -212,15 +201,15 @@ def _take_time(row: Row, keys: Sequence[str]) -> float | None:
             del row.numbers[key]
             time = time or found
     for key, text in row.texts.items():
-        if time is None and axes.is_time_key(key):
+        if time is None and words.is_time_key(key):
             time = time_from_text(text)
     return time
 
 
-def _validation_label(texts: Mapping[str, str]) -> str:
+def _split_named(texts: Mapping[str, str]) -> str:
     """What a field such as `split` calls the row, if it is not of training."""
-    labels = (text[:40] for key, text in texts.items() if key.lower() in _SPLIT_KEYS)
-    return next((label.lower() for label in labels if axes.is_validation_key(label)), "")
+    labels = (text[:40] for key, text in texts.items() if words.is_split_key(key))
+    return next(filter(None, map(words.split_of, labels)), "")
 
 
 def _is_openmmlab_validation(row: Row) -> bool:

@@ -6,9 +6,10 @@ from contextlib import suppress
 
 from msgspec import field
 
-from runstitch.formats.events import Problem, Record
-from runstitch.formats.files import axes
-from runstitch.formats.files.arms import Arms
+from runstitch.formats import vocabulary as words
+from runstitch.formats.events import RECORD_NUMBER, Declared, Problem, Record
+from runstitch.formats.files import wandb_download
+from runstitch.formats.files.arms import Arms, declared_arm
 from runstitch.formats.files.base import Sample, Unreadable, quoted
 from runstitch.formats.files.cells import (
     MISSING,
@@ -25,7 +26,7 @@ from runstitch.formats.files.delimited import (
     is_monitor,
 )
 from runstitch.formats.files.lines import is_terminated
-from runstitch.formats.files.rows import RECORD_NUMBER, Layout, Row, survey
+from runstitch.formats.files.rows import Layout, Row, survey
 
 _MONITOR_START = re.compile(rb't_start"+: *(\d{1,20}(?:\.\d+)?)')
 _DOWNLOADED_TAG = re.compile(r"-tag-(.+)\.csv$", re.IGNORECASE)
@@ -38,6 +39,7 @@ class _Memory(TableMemory):
     arms: Arms = field(default_factory=Arms)
     monitor_start: float | None = None
     has_ambiguous_dates: bool = False
+    is_download: bool = False
 
 
 class TableReader(DelimitedReader[_Memory]):
@@ -70,7 +72,7 @@ class TableReader(DelimitedReader[_Memory]):
                     ("r", "l"),
                     [21.5, 21],
                     kind,
-                    counter=axes.EPISODE,
+                    counter=words.EPISODE,
                     time=1_800_000_000.5,
                     step_source=RECORD_NUMBER,
                 )
@@ -79,21 +81,38 @@ class TableReader(DelimitedReader[_Memory]):
         Sample(
             "results.csv",
             b"     epoch,  train/box_loss\n         1,            1.25\n",
-            [Record(2, 1, ("train/box_loss",), [1.25], kind, counter=axes.EPOCH)],
+            [Record(2, 1, ("train/box_loss",), [1.25], kind, counter=words.EPOCH)],
         ),
         Sample(
             "run-sweep_3-tag-train_loss.csv",
             b"Wall time,Step,Value\n1800000000.25,10,0.5\n",
             [Record(2, 10, ("train_loss",), [0.5], kind, time=1_800_000_000.25)],
         ),
+        Sample(
+            "wandb_export.csv",
+            b'"Step","a - loss","a - loss__MIN","b - loss","b - loss__MIN"\n"5","0.5","0.5","",""\n'
+            b'"6","","","2","2"\n',
+            [
+                Declared("a", "wandb_export/a", "a"),
+                Record(2, 5, ("loss",), [0.5], kind),
+                Declared("b", "wandb_export/b", "b"),
+                Record(3, 6, ("loss",), [2], kind),
+            ],
+        ),
     )
 
     def begin(self, preamble: Sequence[bytes], rows: Sequence[dict[str, str]]) -> None:
         memory = self.memory
         if is_monitor(memory.columns):
-            memory.layout = Layout(counter=axes.EPISODE, next_number=0)
+            memory.layout = Layout(counter=words.EPISODE, next_number=0)
             if start := _MONITOR_START.search(b"".join(preamble)):
                 memory.monitor_start = time_from_number(float(start[1]))
+            return
+        if wandb_download.is_download(memory.columns):
+            memory.is_download, memory.layout = True, Layout(memory.columns[0])
+            if not (words.counter_of(memory.columns[0]) or words.may_count(memory.columns[0])):
+                memory.passed_over = f"its x axis is {quoted(memory.columns[0])}"
+                self.report(1, f"the chart is left out: {memory.passed_over}; download it against steps")
             return
         head = [self._to_row(0, row)[0] for row in rows]
         layout = survey(head, self.name)
@@ -111,8 +130,14 @@ class TableReader(DelimitedReader[_Memory]):
         self._warn_of_ambiguous_date(row)
         if layout.step_key in cells and layout.step_key not in row.numbers:
             return
-        if layout.step_key and row.numbers and not any(map(axes.axis_of, row.numbers)):
+        has_step = layout.step_key in row.numbers or any(map(words.counter_of, row.numbers))
+        if layout.step_key and row.numbers and not has_step:
             raise Unreadable(f"the row is left out: it has no {quoted(layout.step_key)}")
+        if self.memory.is_download:
+            for run, own in wandb_download.rows_by_run(row, self.memory.columns[0]).items():
+                if record := layout.to_record(own, self.kind):
+                    self.events += [declared_arm(run, self.name), record]
+            return
         time = self._take_monitor_time(row)
         if record := layout.to_record(row, self.kind):
             if self.memory.arms.keys:
@@ -127,13 +152,13 @@ class TableReader(DelimitedReader[_Memory]):
         holds_numbers = self.memory.holds_numbers
         for column, text in cells.items():
             # A metric may say `pending` for a long while before its first value.
-            may_be_number = holds_numbers.get(column, True) or axes.is_training_key(column)
+            may_be_number = holds_numbers.get(column, True) or words.is_training_key(column)
             try:
                 value = self.number(text, column) if may_be_number else None
             except Unreadable as error:
                 problems.append(str(error))
                 continue
-            if value is None and axes.axis_of(column):
+            if value is None and words.counter_of(column):
                 value = step_of_total(text)
             if value is not None:
                 holds_numbers.setdefault(column, True)
@@ -146,7 +171,7 @@ class TableReader(DelimitedReader[_Memory]):
 
     def _warn_of_ambiguous_date(self, row: Row) -> None:
         for column, text in row.texts.items():
-            if not self.memory.has_ambiguous_dates and axes.is_time_key(column) and is_ambiguous_date(text):
+            if not self.memory.has_ambiguous_dates and words.is_time_key(column) and is_ambiguous_date(text):
                 self.memory.has_ambiguous_dates = True
                 self.report(
                     row.line,
@@ -167,14 +192,16 @@ def is_all_table(head: Sequence[bytes]) -> bool:
     """Whether the first lines of a log are nothing but a header, perhaps under a title, and its rows."""
     filled = [number for number, line in enumerate(head, 1) if not line.isspace()][: _MOST_TITLE_LINES + 2]
     header = find_header(head[: filled[-1]]) if filled else None
-    if header is None or sum(number < header.last_line for number in filled) > _MOST_TITLE_LINES:
+    if header is None or not (header.counts or is_monitor(header.columns)):
+        return False
+    if sum(number < header.last_line for number in filled) > _MOST_TITLE_LINES:
         return False
     below = list(head[header.last_line :])
     if len(below) > 1 and not is_terminated(below[-1]):
         below.pop()
     rows = [row.values for row in Splitter(header.delimiter).rows(below, 0, True)]
     rows = [row for row in rows if row is None or "".join(row).strip("-=:+")]
-    steps = [index for index, column in enumerate(header.columns) if axes.axis_of(column)] or [0]
+    steps = [index for index, column in enumerate(header.columns) if words.counter_of(column)] or [0]
     return bool(rows) and all(
         row is not None
         and len(row) == len(header.columns)

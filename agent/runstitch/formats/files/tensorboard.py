@@ -7,8 +7,8 @@ from functools import lru_cache
 from google_crc32c import value as crc32c
 from msgspec import Struct
 
+from runstitch.formats import vocabulary as words
 from runstitch.formats.events import Record
-from runstitch.formats.files import axes
 from runstitch.formats.files.base import (
     MAX_KEY_LENGTH,
     MAX_KEYS,
@@ -131,7 +131,7 @@ class EventFileReader(FormatReader[_Memory]):
     def _close_group(self) -> None:
         if group := self.memory.group:
             keys, values = tuple(group.values), list(group.values.values())
-            is_validation = all(map(axes.is_validation_key, keys))
+            is_validation = all(map(words.is_validation_key, keys))
             self.events.append(
                 Record(group.line, group.step, keys, values, self.kind, is_validation, time=group.time)
             )

@@ -13,7 +13,8 @@ from runstitch.formats.console.messages import PATH, Message, N, ended, resumed,
 from runstitch.formats.console.numbers import as_step
 from runstitch.formats.console.trainer_tally import OPENING_FIGURES, Tally, opening_figure
 from runstitch.formats.console.training_bar import TrainingBar
-from runstitch.formats.events import Ended, Plan, Record, Restarted, Resumed, Saved
+from runstitch.formats.counting import is_closing_summary
+from runstitch.formats.events import RECORD_NUMBER, Ended, Plan, Record, Restarted, Resumed, Saved
 from runstitch.formats.masking import excerpt
 from runstitch.formats.trainer_clues import Clue
 
@@ -87,7 +88,7 @@ class HuggingFace(Format):
     def _read_dict(self, line: Line, metrics: dict[str, float], log: Log) -> bool:
         if not metrics:
             return True
-        if "train_runtime" in metrics:
+        if is_closing_summary(metrics):
             self._read_summary(line, metrics, log)
             return True
         is_validation = any(key.startswith(_EVALUATION_KEY) for key in metrics) and "loss" not in metrics
@@ -140,7 +141,7 @@ class HuggingFace(Format):
                 self.figures = {}
                 log.emit(Plan(logging_steps=interval))
         log.memory.stand_ins += 1
-        record.step, record.step_source = log.memory.stand_ins, "record number"
+        record.step, record.step_source = log.memory.stand_ins, RECORD_NUMBER
         self.held = record, clue
         if bar := self.bars.bar:
             clue.bar_before, clue.bar_start, clue.was_wiped = bar.step, bar.start, self.bars.was_wiped

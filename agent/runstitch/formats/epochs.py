@@ -1,0 +1,102 @@
+"""Turns a count that starts again with each epoch into one that goes on."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from msgspec import Struct
+
+from runstitch.formats.vocabulary import STEP
+
+
+class Position(Struct, array_like=True):
+    """Where a row says that the training stands."""
+
+    count: int
+    epoch: int | None = None
+    total: int | None = None
+    unit: str = STEP
+    names_last_epoch: bool = False
+    is_within_epoch: bool = False
+    """The wording alone suggests that the count starts again with each epoch."""
+    goes_in_laps: bool = False
+    """It counts something that is done many times over, so that reaching `total` is not the end."""
+
+    @property
+    def order(self) -> tuple[int, int]:
+        return self.epoch or 0, self.count
+
+
+def opens_late_epoch(first: Position, second: Position) -> bool:
+    """Whether a count starts at the bottom in an epoch that is not the first, and gives no length for it."""
+    return (first.epoch or 0) > 1 and not first.total and first.count <= second.count - first.count
+
+
+class EpochCounter(Struct, omit_defaults=True):
+    """Is shown the training rows of one loop, in order.
+
+    A resume cannot be taken for a new epoch: there, the count never falls while the epoch rises.
+    """
+
+    restarts: bool = False
+    first_epoch: int = 1
+    epoch: int | None = None
+    count: int = 0
+    first_count: int = 0
+    stride: int = 1
+    offset: int = 0
+    """The steps of the epochs before `epoch`."""
+    length: int = 0
+
+    @classmethod
+    def at(cls, first: Position, stride: int = 1, resume_step: int | None = None) -> "EpochCounter":
+        """Judge from a job's first row, since a resumed job must number its steps as its parent did."""
+        self = cls(epoch=first.epoch, count=first.count, first_count=first.count, stride=stride)
+        if first.epoch is None:
+            return self
+        resumed_beyond = resume_step is not None and resume_step > first.count + stride
+        is_late = first.epoch > 1 and first.count <= stride < (first.total or 0) / 2
+        self.restarts = first.is_within_epoch or resumed_beyond or is_late
+        if first.epoch == 0 or (first.epoch > 1 and first.count == 0 and not first.names_last_epoch):
+            self.first_epoch = 0
+        if self.restarts and first.total:
+            if resume_step:
+                self.first_epoch = int(first.epoch * first.total + first.count > resume_step + first.total)
+            self.offset = max(first.epoch - self.first_epoch, 0) * first.total
+        elif resumed_beyond:
+            self.offset = resume_step or 0
+        return self
+
+    def place_by_length(self, positions: Sequence[Position]) -> None:
+        """Add the epochs that another job did, if these first rows show how long one is."""
+        for last, new in pairwise(positions):
+            if last.epoch is not None and new.epoch == last.epoch + 1 and new.count <= last.count:
+                self.restarts, self.length = True, last.count + (self.stride if new.count == 0 else 0)
+                self.offset = max((self.epoch or 0) - self.first_epoch, 0) * self.length
+                return
+
+    def advance(self, new: Position) -> int:
+        """The step of a training row."""
+        if new.epoch == self.epoch:
+            self.stride = new.count - self.count if new.count > self.count else self.stride
+        elif new.epoch is not None and self.epoch is not None:
+            self._change_epoch(new, new.epoch, self.epoch)
+        self.epoch, self.count = new.epoch, new.count
+        return self.step_of(new)
+
+    def _change_epoch(self, new: Position, epoch: int, last_epoch: int) -> None:
+        is_at_bottom = bool(new.total) or new.count <= max(self.first_count, self.stride)
+        falls = is_at_bottom and (new.count < self.count or new.count == self.count == self.first_count)
+        if epoch > last_epoch and falls:
+            self.restarts = True
+        elif epoch > last_epoch and not self.offset and self.stride >= new.count - self.count > 0:
+            self.restarts = False  # Whatever the wording suggested, the count goes on.
+        if self.restarts and new.total:
+            self.offset = max(epoch - self.first_epoch, 0) * new.total
+        elif epoch < last_epoch:
+            self.offset = max(self.offset - (last_epoch - epoch) * self.length, 0)
+        elif self.restarts and new.count <= self.count:
+            self.length = self.count + (self.stride if new.count == 0 else 0)
+            self.offset += self.length
+
+    def step_of(self, position: Position) -> int:
+        return position.count + (0 if position.epoch is None else self.offset)
