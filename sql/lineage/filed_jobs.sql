@@ -3,8 +3,6 @@ create or replace view filed_jobs as
 select
     stitched_jobs.*,
     concat_ws('.', files.file_id, stitched_jobs.slurm_id, stitched_jobs.attempt) as job_key,
-    files.job_name,
-    files.is_generic,
     files.real_path,
     files.kind = 'console' as is_console,
     files.mtime_ns / 1e9 as mtime,

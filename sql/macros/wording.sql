@@ -9,3 +9,6 @@ create or replace macro as_rounded(value) as printf('%.3g', value::double);
 
 create or replace macro job_title(slurm_id, file, attempt) as
 'Job ' || coalesce(slurm_id, base_name(file)) || case when attempt > 1 then ' #' || attempt else '' end;
+
+-- The counter and the step source of a log that gives no steps.
+create or replace macro record_counter() as 'record number';

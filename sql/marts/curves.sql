@@ -21,27 +21,12 @@ per_file as (
 ),
 
 -- Between files, the more exact.
-per_counter as (
-    select
-        run, metric, step, counter,
-        arg_min(value, preference) as value,
-        arg_min(job, preference) as job,
-        min("time") as "time",
-        min(preference) as preference
-    from per_file
-    group by run, metric, step, counter
-),
-
--- A key logged against two counters is two series, and the second says which.
 contested as (
     select
-        run,
-        case
-            when counter = arg_min(counter, preference) over (partition by run, metric) then metric
-            else metric || ' (' || coalesce(nullif(counter, ''), 'step') || ')'
-        end as metric,
-        step, value, job, "time", counter
-    from per_counter
+        run, metric, step, arg_min(value, preference) as value, arg_min(job, preference) as job, min("time") as "time",
+        arg_min(counter, preference) as counter
+    from per_file
+    group by run, metric, step
 )
 
 select run, metric, step, value, job, as_timestamp("time") as "time", counter

@@ -23,6 +23,18 @@ from idle_pins
 
 union all
 
+select
+    'the configuration',
+    null,
+    '[runs.' || entries.run || '] matches no run.' || coalesce((
+        select ' The nearest name is `' || arg_max(run, (jaro_winkler_similarity(run, entries.run), run)) || '`.'
+        from stitched_jobs
+    ), '')
+from run_settings as entries
+where entries.run not in (select entry from run_entries union select run from idle_pins)
+
+union all
+
 select '[[alerts]] ' || name, null, message from failed_alerts
 
 union all

@@ -26,13 +26,7 @@ configured as (
     group by run
 ),
 
-tips as (from stitched_jobs where is_tip),
-
-losses as (
-    select run, sum(steps_redone)::bigint as steps_redone, sum(hours_lost) as hours_lost
-    from audited_seams
-    group by run
-)
+tips as (from stitched_jobs where is_tip)
 
 select
     summary.run,
@@ -63,9 +57,9 @@ select
     summary.doubt,
     run_states.gpu_hours,
     coalesce(losses.steps_redone, 0) as steps_redone,
-    case when losses.steps_redone > 0 then losses.hours_lost else 0 end as hours_lost,
-    'training' as kind,
-    base_name(folder_name(tips.root)) as project,
+    case when losses.run is not null then losses.hours_lost else 0 end as hours_lost,
+    tips.run_kind as kind,
+    tips.project,
     coalesce(configured.hidden, false) as hidden,
     coalesce(configured.tags, []) as tags,
     configured.note
@@ -73,6 +67,6 @@ from summary
 join tips using (run)
 join run_states using (run)
 left join run_paces using (run)
-left join losses using (run)
+left join run_losses as losses using (run)
 left join configured using (run)
 cross join settings;

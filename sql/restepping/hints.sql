@@ -1,17 +1,17 @@
 -- One row per stepless part with new evidence: what its own file, its twin, nearby trainer states and
 -- the other jobs of its chain say. With $unsettled_only, only parts that have found no steps of their own.
 with placed as (
-    select parts.*, files.root, files.job_name, files.slurm_id, files.launch,
+    select parts.*, root, job_name, twin_key,
         parts.part_id in (select id from changed_parts) as is_changed,
         row_number() over (partition by file_id order by generation desc, ordinal desc) as age
     from parts
-    join files using (file_id)
+    join part_places using (part_id)
 ),
 
 stepless as (
     select
         *,
-        part_id in (select part_id from tracks where step_source in ('record number', 'other job')) as is_unsettled
+        part_id in (select part_id from tracks where step_source in (record_counter(), 'other job')) as is_unsettled
     from placed
     -- With some of its records lost, the others would be counted wrongly.
     where is_stepless and part_id not in (
@@ -29,9 +29,7 @@ with_twins as (
         arg_max(twin.progress, twin.part_id = own.part_id) as progress,
         coalesce(bool_or(twin.ending = 'completed'), false) as completed
     from stepless as own
-    join placed as twin
-        on (twin.root, twin.job_name, twin.slurm_id, twin.launch, twin.age)
-        is not distinct from (own.root, own.job_name, own.slurm_id, own.launch, own.age)
+    join placed as twin using (twin_key, age)
     where own.is_unsettled or not $unsettled_only
     group by own.part_id
 ),

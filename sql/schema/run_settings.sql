@@ -6,6 +6,7 @@ create table run_settings (
     seed_group varchar,
     roots varchar[],
     jobs varchar[],
+    stages boolean,
     hidden boolean,
     tags varchar[],
     note varchar,

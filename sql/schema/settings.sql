@@ -5,5 +5,6 @@ create table settings (
     overlap varchar,
     ema_weight double,
     mean_window integer,
-    gap_intervals double
+    gap_intervals double,
+    layout varchar
 );

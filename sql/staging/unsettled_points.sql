@@ -1,9 +1,13 @@
 -- The current points of changed runs that no summary holds yet. It is narrowed as `changed_points` is.
 create or replace temp view unsettled_points as
-select run, metric, step, value, points.lot, step < settled_before as is_settled
+select
+    run, renamed(metric, renames) as metric, step + shift as step, value, points.lot,
+    points.step + shift < settled_before as is_settled
 from stored_points as points
 join (
-    select run, lot, track, greatest(spans.from_step, since_step) as from_step, to_step, settled_before
+    select
+        run, lot, track, renames, shift, greatest(spans.from_step, since_step - shift) as from_step, to_step,
+        settled_before
     from spans
     join changed_runs using (run)
     where status = 'current'

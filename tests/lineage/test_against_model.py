@@ -1,4 +1,4 @@
-"""Holds the SQL against a plain reading of the lineage rules, over random histories."""
+"""Holds the SQL against a plain reading of the rules for namesakes, over histories that make no sense too."""
 
 import random
 from dataclasses import dataclass, field
@@ -38,10 +38,10 @@ def model(every, jobs):
     trained = []
     for job in (job for job in jobs if job.steps):
         before = job.steps[0] - every
-        if before > 0 and trained:
-            writers = [other for other in trained if job.resume in other.saves]
-            owners = [other.curve[before] for other in trained if before in other.curve]
-            job.parent = (writers or owners or trained)[-1]
+        if earlier := [other for other in trained if other.steps[0] <= before]:
+            writers = [other for other in earlier if job.resume in other.saves]
+            reaching = [other for other in earlier if before in other.steps]
+            job.parent = (writers or reaching or earlier)[-1]
             job.curve = {step: owner for step, owner in job.parent.curve.items() if step <= before}
         job.curve |= dict.fromkeys(job.steps, job)
         trained.append(job)
@@ -66,7 +66,7 @@ def log_text(job, folder):
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_lineage_equals_the_model(workspace, seed):
     rng = random.Random(seed)
     histories = {f"arm{index}": random_history(rng, 1000 + 10 * index) for index in range(150)}

@@ -45,16 +45,13 @@ def test_lost_logs_leave_a_gap_and_a_doubt(workspace):
     assert "starts at step 31" in doubts["b"]
 
 
-def test_order_is_by_time_then_by_id_as_a_number_then_by_first_mtime(workspace):
+def test_order_is_by_time_then_by_id_as_a_number_then_by_launch_number(workspace):
     workspace.write("timed/logs/timed_900.out", steps(1, 3, 1, minute=0))
     workspace.write("timed/logs/timed_100.out", steps(1, 3, 2, minute=60))
     workspace.write("ids/logs/ids_1000.out", steps(1, 3, 2))
     workspace.write("ids/logs/ids_999.out", steps(1, 3, 1))
-    older = workspace.write("bare_2/bare.log", steps(1, 3, 1))
-    os.utime(older, (0, 1e9))
-    workspace.write("bare/bare.log", steps(1, 3, 2))
-    workspace.scan()
-    older.touch()
+    os.utime(workspace.write("bare_2/bare.log", steps(1, 3, 2)), (0, 1e9))
+    workspace.write("bare/bare.log", steps(1, 3, 1))
 
     assert workspace.scan().curves() == {run: [(2, 1, 3)] for run in ("timed", "ids", "bare")}
 

@@ -1,6 +1,6 @@
 """A step that only extends a job skips the lineage steps. Doing them anyway must change nothing."""
 
-from runstitch.ingest import stitching
+from runstitch.store.store import Store
 from support.logs import TIME_LIMIT, resumed, saved, step_line, steps
 
 TABLES = ("stitched_jobs", "spans", "job_lots")
@@ -26,18 +26,16 @@ NEWS = [
 
 
 def test_the_short_cut_is_taken_for_growth_alone_and_ends_as_the_long_way(workspace, monkeypatch):
+    monkeypatch.setattr(Store, "release_memory", lambda _: None)
     for name, text in OPENING.items():
         workspace.write(name, text)
     workspace.scan()
-    long_ways, resolve = [], stitching._resolve_lineage
-    monkeypatch.setattr(stitching, "_resolve_lineage", lambda *args: long_ways.append(resolve(*args)))
 
     for name, text, is_growth in NEWS:
-        long_ways.clear()
         workspace.append(name, text)
         found = [workspace.scan().rows(f"from {TABLES[0]} order by all")]
         found += [workspace.rows(f"from {table} order by all") for table in TABLES[1:]]
-        assert (not long_ways) == is_growth, text
+        assert (not workspace.store.connection.execute("from lineage_scope").fetchall()) == is_growth, text
 
         workspace.store.needs_full_stitch = True
         workspace.scan()

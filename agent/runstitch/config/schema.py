@@ -8,6 +8,7 @@ from msgspec import Meta, Struct, field
 from runstitch.config.alerting import AlertingSettings, CustomAlert, SlurmSettings
 from runstitch.config.display import SiteSettings
 from runstitch.config.harvesting import HarvestSettings
+from runstitch.config.layout import LayoutSettings
 from runstitch.config.operations import AfterPublishSettings, NotifySettings
 from runstitch.config.reading import CustomFormat
 from runstitch.config.signatures import Signature
@@ -30,6 +31,8 @@ class RunSettings(Struct, forbid_unknown_fields=True, frozen=True):
     group: str | None = None
     roots: tuple[str, ...] = ()
     jobs: tuple[str | int, ...] = ()
+    stages: bool = False
+    """Show jobs that start afresh end to end, as the stages of a curriculum."""
     hidden: bool | None = None
     tags: tuple[str, ...] = ()
     note: str | None = None
@@ -64,6 +67,7 @@ class Config(Struct, forbid_unknown_fields=True, frozen=True):
     exclude: tuple[str, ...] = ()
     run_pattern: str | None = None
     group_pattern: str | None = None
+    layout: LayoutSettings = field(default_factory=LayoutSettings)
     overlap: Literal["ancestry", "latest-wins"] = "ancestry"
     runs: dict[str, RunSettings] = {}
     metrics: dict[str, MetricSettings] = {}

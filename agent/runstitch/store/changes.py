@@ -1,5 +1,6 @@
 """Takes the change set from ingest to the SQL models, so that a build reads what is new and no more."""
 
+import functools
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -24,13 +25,19 @@ def list_parts(connection: Connection, changed: ChangedParts) -> None:
 
 
 def build_changed(connection: Connection, out: Path, changed: ChangedParts) -> None:
-    """Bring the derived tables up to date. The lineage must be, with its changes in `restitched_runs`."""
+    """Bring the lineage and all that derives from it up to date."""
+
+    @functools.cache
+    def needed() -> dict[str, bool]:
+        return dict(connection.execute(scripts("upkeep")["changed_segments.sql"]).fetchall())
+
+    def narrow(sql: str, is_unsettled: bool) -> str:
+        files = {file for file, has_unsettled in needed().items() if has_unsettled or not is_unsettled}
+        return sql.replace("from stored_points", f"from ({Listing(connection, out).rows('points', files)})")
+
     list_parts(connection, changed)
-    models.build_steps(connection, ["changed_runs"], given=["changed_parts", "restitched_runs"])
-    needed = dict(connection.execute(scripts("upkeep")["changed_segments.sql"]).fetchall())
-    listing = Listing(connection, out)
-    narrowed = {"changed_points": set(needed), "unsettled_points": set(filter(needed.get, needed))}
-    for view, files in narrowed.items():
-        rows = listing.rows("points", files)
-        connection.execute(models.graph()[view].update.replace("from stored_points", f"from ({rows})"))
-    models.build(connection, after="changed_parts", given=["restitched_runs", "changed_runs", *narrowed])
+    rewrites = {
+        "changed_points": functools.partial(narrow, is_unsettled=False),
+        "unsettled_points": functools.partial(narrow, is_unsettled=True),
+    }
+    models.build(connection, after="changed_parts", rewrites=rewrites)

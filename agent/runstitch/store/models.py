@@ -6,6 +6,8 @@ A file's first statement says what it is:
                                             ... in (select ... from SCOPE)` and insert, `build` keeps it up.
     create or replace temp table NAME ...   A step: worked out during a build, if something reads it.
     create or replace view NAME ...         Published to every reader of the store, as macros are.
+    insert into NAME / update NAME          Adds to the model NAME in the same folder, once that is built.
+                                            It is passed over while the first step that it reads is empty.
 
 Any other file is a query, which Python runs by its name.
 """
@@ -13,20 +15,25 @@ Any other file is a query, which Python runs by its name.
 import functools
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Literal
+
+import duckdb
 
 from runstitch.store.engine import Connection
 from runstitch.store.scripts import folders, scripts
 
 Kind = Literal["table", "step", "view"]
+Rewrites = Mapping[str, Callable[[str], str]]
+"""Changes the SQL of a step just before it runs."""
 
 _COMMENT_OR_TEXT = re.compile(r"--.*|'[^']*'")
 _CREATES = re.compile(r"create (?:or replace )?(temp )?(table|view|macro) (\w+)")
 _READS = re.compile(r"\b(?:from|join)\s+(\w+)|\b(\w+)\(")
 _PASSES = re.compile(r"\w+_of\((\w+)\)")
+_ADDS = re.compile(r"(?:--.*\n|\n)*(?:insert into|update) (\w+)")
 _LOCAL = re.compile(r"(\w+)(?: \([\w, ]+\))?(?: using key \([\w, ]+\))? as (?:materialized )?\(")
 
 
@@ -41,6 +48,8 @@ class Model:
     scope: str | None
     """Lists the rows of a table to replace. While it is empty, the table is not rebuilt."""
     reads: tuple[str, ...]
+    """In the order of their first mention."""
+    adds_to: str | None = None
 
 
 @functools.cache
@@ -51,7 +60,7 @@ def graph() -> dict[str, Model]:
             name = file.removesuffix(".sql")
             if folder == "macros":
                 sources[f"macros/{name}"] = text
-            elif re.match(rf"(--.*\n|\n)*create [\w ]*?\b{name}\b", text):
+            elif _creates(name, text) or _adds_to(text, scripts(folder)):
                 if name in sources:
                     raise RuntimeError(f"Two SQL models are named {name}")
                 sources[name] = text
@@ -60,9 +69,21 @@ def graph() -> dict[str, Model]:
     return {name: _parse(name, sources[name], code[name], homes) for name in sources}
 
 
+def _creates(name: str, text: str) -> bool:
+    return bool(re.match(rf"(--.*\n|\n)*create [\w ]*?\b{name}\b", text))
+
+
+def _adds_to(text: str, neighbours: Mapping[str, str]) -> bool:
+    added = _ADDS.match(text)
+    return bool(added and _creates(added[1], neighbours.get(f"{added[1]}.sql", "")))
+
+
 def _parse(name: str, text: str, code: str, homes: dict[str, str]) -> Model:
-    mentioned = {relation or macro for relation, macro in _READS.findall(code)} | set(_PASSES.findall(code))
-    reads = tuple(sorted({homes[n] for n in mentioned - set(_LOCAL.findall(code)) if n in homes} - {name}))
+    mentioned = [relation or macro for relation, macro in _READS.findall(code)] + _PASSES.findall(code)
+    local = set(_LOCAL.findall(code))
+    reads = tuple(dict.fromkeys(homes[n] for n in mentioned if n not in local and homes.get(n, name) != name))
+    if added := _ADDS.match(text):
+        return Model(name, "step", "", text, None, reads, adds_to=added[1])
     is_temporary, what, _ = _CREATES.findall(code)[0]
     if is_temporary:
         return Model(name, "step", "", text, None, reads)
@@ -92,9 +113,11 @@ def define_views(connection: Connection, names: Iterable[str] | None = None) -> 
             connection.execute(graph()[name].definition)
 
 
-def build(connection: Connection, after: str, given: Collection[str] = ()) -> None:
+def build(
+    connection: Connection, after: str, given: Collection[str] = (), rewrites: Rewrites | None = None
+) -> None:
     """Bring up to date the tables that depend on `after`. It and the `given` steps are taken as they are."""
-    run = _Build(connection, _dependents(after), {after, *given})
+    run = _Build(connection, _dependents(after), {after, *given}, rewrites or {})
     for name in _dependents(after):
         if graph()[name].kind == "table":
             run.bring(name)
@@ -102,7 +125,7 @@ def build(connection: Connection, after: str, given: Collection[str] = ()) -> No
 
 def build_steps(connection: Connection, names: Iterable[str], given: Collection[str] = ()) -> None:
     """Work out these steps from the tables as they are."""
-    run = _Build(connection, (), set(given))
+    run = _Build(connection, (), set(given), {})
     for name in names:
         run.bring(name)
 
@@ -115,15 +138,27 @@ def _dependents(source: str) -> tuple[str, ...]:
                 seen.add(reader)
                 yield reader
                 yield from walk(reader, seen)
+            if reader == name and model.adds_to and model.adds_to not in seen:
+                seen.add(model.adds_to)
+                yield model.adds_to
+                yield from walk(model.adds_to, seen)
 
     return tuple(sorted(walk(source, {source})))
+
+
+@functools.cache
+def _steps_behind(name: str) -> frozenset[str]:
+    steps = [source for source in graph()[name].reads if graph()[source].kind == "step"]
+    return frozenset(steps).union(*map(_steps_behind, steps))
 
 
 class _Build:
     """Works from the tables back to their inputs, since planning an idle step costs as much as running it."""
 
-    def __init__(self, connection: Connection, stale: Collection[str], done: set[str]) -> None:
-        self._connection, self._stale, self._done = connection, stale, done
+    def __init__(
+        self, connection: Connection, stale: Collection[str], done: set[str], rewrites: Rewrites
+    ) -> None:
+        self._connection, self._stale, self._done, self._rewrites = connection, stale, done, rewrites
         self._under_way: list[str] = []
         self._is_empty = functools.cache(
             lambda name: not connection.execute(f"from {name} limit 1").fetchall()
@@ -133,17 +168,39 @@ class _Build:
         model = graph().get(name)
         if model is None or name in self._done or (model.kind == "table" and name not in self._stale):
             return
-        if model.scope in self._under_way:
+        if model.scope and {model.scope, *_steps_behind(model.scope)} & set(self._under_way):
             return  # A scope is worked out from its tables as the last build left them.
         if name in self._under_way:
             raise RuntimeError(f"SQL models read each other: {' -> '.join([*self._under_way, name])}")
-        if model.scope:
-            self.bring(model.scope)
-        if not (model.scope and self._is_empty(model.scope)):
+        gate = _first_step(model) if model.adds_to else model.scope
+        if gate:
+            self.bring(gate)
+        if name in self._done:
+            return
+        if not (gate and self._is_empty(gate)):
             self._under_way.append(name)
             for source in model.reads:
                 self.bring(source)
             self._under_way.pop()
             if model.update:
-                self._connection.execute(model.update)
+                self._run(model)
         self._done.add(name)
+        for addition in _additions(name):
+            self.bring(addition)
+
+    def _run(self, model: Model) -> None:
+        try:
+            self._connection.execute(self._rewrites.get(model.name, str)(model.update))
+        except duckdb.Error as error:
+            error.add_note(f"In the SQL model {model.name}")
+            raise
+
+
+def _first_step(model: Model) -> str | None:
+    steps = (name for name in model.reads if graph()[name].kind == "step" and not name.startswith("macros/"))
+    return next(steps, None)
+
+
+@functools.cache
+def _additions(name: str) -> list[str]:
+    return [model.name for model in graph().values() if model.adds_to == name]

@@ -4,6 +4,7 @@ import tomllib
 from importlib.resources import files
 
 import duckdb
+import msgspec
 
 from runstitch.config.schema import Config
 from runstitch.errors import UserError
@@ -23,6 +24,7 @@ def write_settings(connection: Connection, config: Config) -> None:
                 "ema_weight": config.smoothing.ema,
                 "mean_window": config.smoothing.window,
                 "gap_intervals": config.smoothing.gap,
+                "layout": msgspec.json.encode(config.layout).decode(),
             }
         ],
         "run_settings": [
@@ -33,6 +35,7 @@ def write_settings(connection: Connection, config: Config) -> None:
                 "seed_group": run.group,
                 "roots": run.roots,
                 "jobs": [str(job) for job in run.jobs],
+                "stages": run.stages,
                 "hidden": run.hidden,
                 "tags": run.tags,
                 "note": run.note,

@@ -1,0 +1,38 @@
+"""Fills `part_places`, the one input of the lineage that Python works out."""
+
+import msgspec
+
+from runstitch.config.layout import LayoutSettings
+from runstitch.layout.copies import Declared, original_path, place_of_copy
+from runstitch.layout.places import Place, place_of
+from runstitch.store.engine import Connection
+from runstitch.store.scripts import scripts
+from runstitch.store.tables import delete, insert
+
+_TRACKERS = ("wandb", "mlflow")
+
+
+def place_parts(connection: Connection, is_everything: bool) -> list[int]:
+    """Return the parts that are new or have moved. With `is_everything`, all are stitched anew."""
+    if is_everything:
+        connection.execute("delete from part_places; delete from stitched_parts; delete from run_digests")
+    queries = scripts("placing")
+    rows = connection.execute(queries["parts_to_place.sql"]).fetchall()
+    if not rows:
+        return []
+    [(layout,)] = connection.execute("select layout from settings").fetchall()
+    settings = msgspec.json.decode(layout or "{}", type=LayoutSettings)
+    roots = [root for (root,) in connection.execute(queries["known_roots.sql"]).fetchall()]
+    placed: dict[int, Place] = {}
+    for part_id, path, origin, kind, declared, is_copy, earlier_root in rows:
+        unpacked = original_path(path, origin)
+        if is_copy:
+            place = place_of_copy(unpacked, declared and Declared(**declared), roots, settings)
+        else:
+            place = place_of(unpacked, settings, kind in _TRACKERS)
+        if place.root != earlier_root:
+            placed[part_id] = place
+    delete(connection, "part_places", "part_id", placed)
+    connection.execute("delete from part_places where part_id not in (select part_id from parts)")
+    insert(connection, "part_places", [msgspec.structs.asdict(p) | {"part_id": i} for i, p in placed.items()])
+    return list(placed)

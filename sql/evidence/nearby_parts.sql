@@ -1,0 +1,59 @@
+-- One row per two parts that could be of one job: the junior `part`, and its possible `host`.
+create or replace temp table nearby_parts as
+with tied as materialized (
+    select
+        part_ties.kind as tie_kind, tie, is_offer,
+        part_id, file_id, seniority, is_log, slurm_id, split, place, launch_series, launch || date as launch, twin_key,
+        first_step, last_step, first_time, opening, mtime,
+        not is_log or (is_generic and slurm_id is null) as is_side_file
+    from part_ties
+    join scoped_parts using (part_id)
+    where declared.run is null and part_ties.kind <> 'kin'
+),
+
+seekers as (
+    from tied
+    where case tie_kind
+        when 'folder' then is_side_file and first_step is not null
+        when 'name' then not is_log
+        when 'stem' then split is not null
+        else true
+    end
+),
+
+found as (
+    select distinct
+        seeker.part_id as seeker,
+        other.part_id as other,
+        seeker.seniority > other.seniority as is_junior,
+        (
+            seeker.place <> other.place,
+            abs(seeker.first_time - other.first_time) // 60,
+            if(seeker.first_step = other.first_step, abs(seeker.opening - other.opening), null),
+            abs(seeker.last_step - other.last_step), abs(seeker.mtime - other.mtime), other.seniority, seeker.seniority
+        ) as distance
+    from seekers as seeker
+    join tied as other using (tie)
+    where
+        other.is_offer and seeker.file_id <> other.file_id and seeker.twin_key <> other.twin_key
+        and (seeker.tie_kind <> 'name' or other.is_log)
+        and coalesce(seeker.slurm_id = other.slurm_id, true)
+        -- Two launches of one kind are two jobs, even with equal values.
+        and (
+            (seeker.launch_series = other.launch_series) is not true
+            or starts_with(seeker.launch, other.launch) or starts_with(other.launch, seeker.launch)
+        )
+),
+
+nearest as (
+    select distinct if(is_junior, seeker, other) as part_id, if(is_junior, other, seeker) as host_id
+    from found
+    qualify
+        row_number() over (partition by seeker order by distance) <= 16
+        or row_number() over (partition by other order by distance) <= 16
+)
+
+select part, host
+from nearest
+join scoped_parts as part on part.part_id = nearest.part_id
+join scoped_parts as host on host.part_id = nearest.host_id;

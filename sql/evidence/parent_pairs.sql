@@ -1,0 +1,91 @@
+-- One row per `job` that starts midway and `other` job that it might carry on. The `parent_*` clues read it.
+-- A parent starts at an earlier step than its child, so no job can be its own ancestor.
+create or replace temp table parent_pairs as
+with jobs as materialized (
+    select
+        job_id, family, kin, pinned_run, tracker_id, shared_files, own_places, sought_places, origin, file_id,
+        is_fresh, is_trained, is_training, is_exported, is_ordered, position, launch_numbers, started_at, slurm_numbers,
+        counter, first_step, last_step, stride, cut, resume_step,
+        if(len(saves) > 0, flatten([save.steps for save in saves]), []) as saved_steps
+    from ordered_jobs
+),
+
+-- A job that resumed a checkpoint of another name can be carried on under that name.
+heirs as materialized (
+    select distinct heir.job_id, owner.family
+    from (select job_id, family, resume_step, unnest(sought_places) as place from jobs) as heir
+    join (select family, saved_steps, unnest(own_places) as place from jobs) as owner using (place)
+    where heir.family <> owner.family and list_contains(owner.saved_steps, heir.resume_step)
+),
+
+ties as materialized (
+    select
+        *,
+        unnest(
+            ['name' || family, 'kin' || kin, 'pin' || pinned_run, 'tracker' || tracker_id]
+            || ['file' || file for file in coalesce(shared_files, [])]
+            || ['checkpoint' || place for place in list_distinct(own_places || sought_places)]
+        ) as tie
+    from jobs
+),
+
+offers as (
+    select * replace (hash(tie) as tie) from ties where is_trained and tie is not null
+    union all
+    select jobs.*, hash('name' || heirs.family) from heirs join jobs using (job_id) where is_trained
+),
+
+nearest as (
+    select distinct job.job_id, other.job_id as other_id, job.family, job.family = other.family as is_same_family
+    from (
+        select * replace (hash(tie) as tie), starts_with(tie, 'name') as is_name
+        from ties
+        where not is_fresh and tie is not null
+    ) as job
+    join offers as other using (tie)
+    where
+        case
+            when job.is_exported or other.is_exported then job.family = other.family and other.position < job.position
+            when job.is_trained then other.first_step < job.first_step and other.counter = job.counter
+            else job.is_training or job.family = other.family
+        end
+        and (job.is_name or job.family <> other.family)
+        and (job.pinned_run is null or job.pinned_run = other.pinned_run)
+        and case
+            when job.family = other.family
+                and (job.is_ordered or job.file_id = other.file_id or job.launch_numbers <> other.launch_numbers)
+                then other.position < job.position
+            else coalesce(
+                other.started_at <= job.started_at,
+                if(job.origin = other.origin, other.slurm_numbers <= job.slurm_numbers, null),
+                true
+            )
+        end
+    qualify row_number() over (
+        partition by job.job_id, tie, other.last_step + other.stride > job.cut
+        order by
+            list_contains(other.saved_steps, job.resume_step) is true desc,
+            if(job.family = other.family, other.position, null) desc nulls last,
+            abs(other.last_step - job.cut), other.started_at desc, other.slurm_numbers desc, other.position desc
+    ) <= if(other.last_step + other.stride > job.cut, 12, 3)
+)
+
+select
+    job,
+    other,
+    job.family = other.family or heirs.job_id is not null or coalesce(job.pinned_run = other.pinned_run, false)
+        as is_namesake,
+    coalesce(other.first_step <= job.cut and job.cut < other.last_step + greatest(other.stride, job.stride), false)
+        as reaches,
+    -- 1 for the candidate that started last.
+    row_number() over (
+        partition by job.job_id
+        order by
+            if(are_all_namesakes, other.position, null) desc,
+            other.started_at desc, other.slurm_numbers desc, job.family = other.family desc, other.position desc,
+            other.first_step desc, other.path desc
+    ) as age
+from (select *, bool_and(is_same_family) over (partition by job_id) as are_all_namesakes from nearest) as nearest
+join ordered_jobs as job on job.job_id = nearest.job_id
+join ordered_jobs as other on other.job_id = nearest.other_id
+left join heirs on heirs.job_id = nearest.other_id and heirs.family = nearest.family;

@@ -1,0 +1,20 @@
+-- A resumed loss goes on from where it was. One that is back at its start belongs to a new training.
+insert into parent_clues
+with compared as (
+    select
+        *,
+        abs(job.opening - other.closing) / greatest(3 * other.noise + 0.02 * abs(other.closing), 1e-12) as distance,
+        other.opening - other.closing as fall
+    from parent_pairs
+    where job.gauge = other.gauge and job.stage_offset is null
+)
+
+select job.job_id, other.job_id, 2 - distance, job.gauge || ' goes on from where it was'
+from compared
+where distance < 1 and other.last_step - job.cut <= 0.2 * other.last_step
+union all
+select job.job_id, other.job_id, -12, job.gauge || ' is back at its start'
+from compared
+where
+    other.is_fresh and job.gauge ilike '%loss%' and job.cut > 0.3 * other.last_step
+    and fall > greatest(0.3 * abs(other.opening), 6 * other.noise) and job.opening > other.opening - 0.2 * fall;

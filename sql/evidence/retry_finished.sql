@@ -1,0 +1,20 @@
+-- Only an unfinished training is retried. Many logs never say that they finished, but their lengths show it.
+insert into retry_clues
+select job.job_id, other.job_id, -20, reason
+from (
+    select
+        job, other,
+        case
+            when other_chain.is_completed then 'the chain before it completed'
+            when are_siblings then null
+            when chain.is_completed and chain.last_step + job.stride < other_chain.last_step
+                then 'it completed short of the chain before it'
+            when other_chain.has_ending then null
+            when not other.is_log and chain.last_step <= other_chain.last_step
+                then 'nothing shows that the chain before it died'
+            when chain.last_step = other_chain.last_step and chain.last_step >= 10 * job.stride and job.slurm_id is null
+                then 'it ends at the same step as the chain before it'
+        end as reason
+    from retry_pairs
+)
+where reason is not null;

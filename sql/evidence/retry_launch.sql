@@ -1,0 +1,18 @@
+-- A new launch folder, dated file or tracker run is as likely a new experiment.
+insert into retry_clues
+select job.job_id, other.job_id, -20, reason
+from (
+    select
+        job, other,
+        case
+            when job.tracker_id <> other.tracker_id then 'it has its own run id in the tracker'
+            when job.is_new_training then 'it is another training in the same file'
+            when job.file_id = other.file_id then null
+            when job.launch <> other.launch and job.has_own_launch then 'it has a launch folder of its own'
+            when job.date <> other.date and job.has_own_launch then 'its file is dated, and it resumes nothing'
+            when job.process <> other.process and job.twin_key = other.twin_key then 'it is of another rank'
+        end as reason
+    from retry_pairs
+    where not are_siblings
+)
+where reason is not null;

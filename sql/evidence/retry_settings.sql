@@ -1,0 +1,19 @@
+-- A retry trains the same thing. In a new root it may mend a hyper-parameter.
+insert into retry_clues
+select job.job_id, other.job_id, -20, reason
+from (
+    select
+        job, other,
+        case
+            when job.seed <> other.seed or job.replica <> other.replica then 'it has another seed'
+            when len(differing(job.subject, other.subject)) > 0
+                then 'it has another ' || differing(job.subject, other.subject)[1]
+            when are_siblings then null
+            when job.total_steps <> other.total_steps then 'it has another total of steps'
+            when job.experiment <> other.experiment then null
+            when job.hyperparameters <> other.hyperparameters then 'it has other hyper-parameters'
+            when len(differing(job.outputs, other.outputs)) > 0 then 'it has another output folder'
+        end as reason
+    from retry_pairs
+)
+where reason is not null;

@@ -1,0 +1,13 @@
+-- One row per root or job in the configuration that matches none. A typing error there would retire a chain.
+create table idle_pins (run varchar, pin varchar);
+
+delete from idle_pins where exists (from lineage_scope);
+
+insert into idle_pins
+select run, pin
+from run_settings, unnest(roots) as pins (pin)
+where not exists (from stitched_jobs where names_folder(pin, root, experiment))
+union all
+select run, pin
+from run_settings, unnest(jobs) as pins (pin)
+where not exists (from stitched_jobs where names_job(pin, slurm_id, attempt, file));

@@ -1,0 +1,105 @@
+-- One row per job: what its files say about it.
+create or replace temp table job_facts as
+with members as materialized (
+    select job_parts.* exclude (part_id), scoped_parts.*, job_parts.part_id = job_id as is_leader
+    from job_parts
+    join scoped_parts using (part_id)
+),
+
+-- A side file may hold other jobs' endings and resumes, so these are not taken from it.
+said as (
+    select
+        job_id,
+        list(distinct path order by path) as files,
+        list(file_id) filter (is_side_file and (from_step > no_floor() or to_step < no_ceiling())) as shared_files,
+        -- Ray's driver log takes the name that the job's own log has.
+        arg_min(
+            struct_pack(job_name, kin_name, is_generic, purpose, says_resume),
+            (job_name is null or declared is not null, seniority)
+        ) filter (is_leader or slurm_id is not null) as naming,
+        arg_min(slurm_id, seniority) as slurm_id,
+        arg_min(tracker_id, seniority) as tracker_id,
+        arg_min(subject, seniority) as subject,
+        arg_min(outputs, seniority) as outputs,
+        bool_or(says_fresh) filter (not is_side_file) as says_fresh,
+        bool_or(says_resumed) filter (not is_side_file) as says_resumed,
+        arg_min(resume_step, seniority) filter (not is_side_file) as resume_step,
+        arg_min(resume_folder, seniority) filter (not is_side_file) as resume_folder,
+        flatten(list(if(kind = 'trainer_state', [{'folder': root || '/', 'steps': []}], saves) order by seniority))
+            as saves,
+        -- A bar counts the whole training only for a Trainer; a home-made loop's may count one epoch.
+        coalesce(arg_min(total_steps, seniority), if(bool_or(is_stepless), max(progress.total), null)) as total_steps,
+        max(logging_steps) as logging_steps,
+        min(coalesce(started_at, opened_at)) filter (not is_side_file) as started_at,
+        max(mtime) filter (to_step = no_ceiling()) as mtime,
+        max(grew_at) filter (to_step = no_ceiling()) as grew_at,
+        arg_min(hyperparameters, seniority) filter (not is_side_file) as hyperparameters,
+        arg_min(seed, seniority) filter (not is_side_file) as seed,
+        -- A trainer's own word that it finished outweighs a traceback in the twin; any other cause outweighs both.
+        arg_max(
+            {'kind': ending, 'evidence': evidence, 'mtime': mtime},
+            (
+                not is_side_file,
+                case ending when 'traceback' then 1 when 'completed' then 2 when 'oom' then 4 else 3 end
+                - 3 * (ending in ('cancelled', 'time_limit'))::int,
+                -seniority
+            )
+        ) filter (ending is not null and (not is_side_file or to_step = no_ceiling())) as ending,
+        min({'kind': ending, 'evidence': evidence, 'mtime': mtime})
+            filter (ending = 'completed' and not is_side_file) as completion,
+        min(cut_off) filter (ending = 'traceback' and records = 0 and not is_side_file) as twins_cut_off,
+        max(mtime) filter (records > 0 and not is_side_file) as logged_at,
+        sum(records) > 0 as has_points
+    from members
+    group by job_id
+),
+
+counted as (
+    select
+        job_id,
+        counter,
+        coalesce(min(first_step) filter (not is_side_file), min(first_step)) as first_step,
+        max(least(last_step, to_step - (to_step - first_step) % coalesce(step_interval, 1))) as last_step,
+        arg_min(step_interval, seniority) as step_interval,
+        arg_min(step_source, seniority) as step_source,
+        min(first_time) filter (not is_side_file) as trained_from,
+        max(last_time) filter (not is_side_file) as trained_until
+    from job_tracks
+    where job_tracks.first_step is not null and not is_stray and split is null
+    group by job_id, counter
+    qualify row_number() over (
+        partition by job_id order by bool_or(part_id = job_id) desc, counter = '' desc, counter
+    ) = 1
+),
+
+leaders as (
+    select
+        job_id, file_id, path, origin, kind, format, declared, generation, ordinal, is_new_training, is_log,
+        root, experiment, project, place, kin, launch, launch_numbers, date, process, twin_key, tracker_name,
+        metrics, gauge, opening, closing, noise,
+        max(coalesce(declared.mtime, first_mtime)) over attempts as order_mtime,
+        row_number() over attempts as attempt,
+        lead(generation) over attempts as next_generation
+    from members
+    where is_leader
+    window attempts as (partition by file_id, declared.job order by generation, ordinal)
+)
+
+select
+    leaders.*,
+    unnest(naming),
+    said.* exclude (job_id, naming, started_at, ending, completion, twins_cut_off, logged_at),
+    counted.* exclude (job_id),
+    -- The first time in an appended attempt may be that of the banner before it.
+    coalesce(if(ordinal > 0, trained_from, null), started_at, trained_from) as started_at,
+    -- Nothing in the twin undoes a training that finished all its steps.
+    -- Nor does a traceback there end one that went on until Slurm cut it off.
+    case
+        when last_step >= total_steps and completion is not null then completion
+        when ending.kind = 'traceback' and abs(twins_cut_off.time - coalesce(trained_until, logged_at)) < 600
+            then {'kind': twins_cut_off.kind, 'evidence': twins_cut_off.evidence, 'mtime': ending.mtime}
+        else ending
+    end as ending
+from leaders
+join said using (job_id)
+left join counted using (job_id);

@@ -1,0 +1,80 @@
+-- One row per job: the `label` that would name its run, and its `family` of namesakes.
+-- `scope` is the folder within which the label means one thing.
+create or replace temp table named_jobs as
+with labelled as (
+    select
+        job_facts.*,
+        if(declared.run is null, nullif(split_part(slurm_id, '_', 2), ''), null) as array_task,
+        declared.run is not null as is_exported,
+        coalesce(is_relaunch_of(base_name(experiment), job_name), false) as is_named_as_folder,
+        coalesce(patterned_name(root, run_pattern), patterned_name(experiment, run_pattern)) as patterned_name,
+        case
+            when is_exported then path
+            when patterned_name is not null then seeds_and_folds(root)
+            when tracker_name is null and (is_named_as_folder or is_generic) then folder_name(experiment)
+            else experiment
+        end as scope,
+        coalesce(
+            declared.run, patterned_name, tracker_name,
+            if(is_generic and not is_named_as_folder, base_name(experiment), job_name)
+        ) || coalesce('[' || array_task || ']', '') as label,
+        concat_ws(
+            chr(0), scope, label,
+            if(patterned_name is null and not is_exported, coalesce(job_name, slurm_id), null),
+            -- Unless the values show it to be a log's, a metrics file must not retire that log.
+            if(is_log, null, kind),
+            if(counter = record_counter(), job_id, null)
+        ) as family
+    from job_facts, settings
+),
+
+pins as (
+    select job_id, arg_min(run, (not is_by_job, run)) as pinned_run
+    from (
+        select
+            job_id, run,
+            len([pin for pin in jobs if names_job(pin, slurm_id, attempt, path)]) > 0 as is_by_job,
+            len([pin for pin in roots if names_folder(pin, root, experiment)]) > 0 as is_by_root
+        from job_facts, run_settings
+    )
+    where is_by_job or is_by_root
+    group by job_id
+)
+
+select
+    -- Attempts at one job follow each other, whatever its clock says.
+    * replace (
+        if(started_at is null, null, max(started_at) over attempts) as started_at,
+        if(trained_from is null, null, greatest(trained_from, lag(trained_until) over attempts)) as trained_from
+    ),
+    family as circle,
+    if(is_exported, null, try_cast(string_split(slurm_id, '_') as bigint[])) as slurm_numbers,
+    nullif(seeds_and_folds(concat_ws('/', root, job_name)) || coalesce(array_task, ''), '') as replica,
+    (launch <> '' or date <> '') and patterned_name is null and not is_exported as has_own_launch,
+    exists (from run_settings where stages and labelled.label glob base_name(run)) as is_staged,
+    first_step is not null
+    -- A lone step 0 may be the stray one of a job that is about to resume.
+    and (last_step > 0 or says_fresh or declared is not null or max(last_step) over namesakes = 0)
+    -- Until its first optimizer step, a resumed job's other counters do not place it.
+    and (counter = '' or not says_resumed or not bool_or(counter = '') over namesakes) as is_trained,
+    coalesce(step_interval, logging_steps, max(step_interval) over (partition by family, counter), 1) as stride,
+    case
+        when purpose = 'other'
+            then has_points and len([m for m in metrics if regexp_matches(m, '(?i)loss|rew|lr|learn|grad|train')]) > 0
+        else coalesce(
+            purpose = 'training' or bool_or(has_points) over namesakes or says_fresh
+            or total_steps is not null or hyperparameters is not null or resume_step is not null
+            -- A crash may have come before any sign, and its alert must not be lost.
+            or ending.kind not in ('completed', 'cancelled', 'time_limit'),
+            false
+        )
+    end as is_training
+from labelled
+left join pins using (job_id)
+window
+    namesakes as (partition by family),
+    attempts as (partition by file_id, family, declared.job order by attempt)
+-- Any text file has a part. It is a job if it shows training or an ending, or is a Slurm log named like one.
+qualify
+    has_points or says_fresh or says_resumed or ending.kind <> 'completed'
+    or (slurm_id is not null and bool_or(has_points) over namesakes);

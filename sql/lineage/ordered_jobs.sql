@@ -1,0 +1,63 @@
+-- One row per job: its `position` among its namesakes, and where it starts. The clues about jobs read these rows.
+create or replace temp table ordered_jobs as
+with started as (
+    select
+        *,
+        -- Steps that start over show that the checkpoint only gave initial weights.
+        coalesce(is_trained and first_step <= stride and resume_step > first_step + stride, false)
+        and not is_exported as starts_over,
+        coalesce(
+            says_fresh or starts_over
+            or (is_trained and first_step <= stride and coalesce(resume_step, 0) = 0 and not is_exported),
+            false
+        ) as starts_afresh,
+        if(
+            is_staged and is_trained and starts_afresh,
+            lag(if(is_trained, last_step, null) ignore nulls) over (partition by family order by position)
+            + (first_step = 0)::int,
+            null
+        ) as stage_offset
+    from order_of(named_jobs)
+),
+
+-- Stages of a curriculum follow each other on one axis.
+staged as (
+    select *, coalesce(sum(stage_offset) over (partition by family order by position), 0)::bigint as shift
+    from started
+),
+
+shifted as (
+    select
+        * replace (
+            first_step + shift as first_step, last_step + shift as last_step, total_steps + shift as total_steps,
+            if(stage_offset is null, resume_step + shift, null) as resume_step
+        ),
+        starts_afresh and stage_offset is null as is_fresh,
+        list_distinct([save.folder for save in saves if save.folder <> '']) as save_folders,
+        -- With no word on where it saves, a job is taken to save where it resumed from.
+        if(len(save_folders) = 0 and resume_folder is not null and not starts_over, [resume_folder], save_folders)
+            as own_folders,
+        case
+            when is_fresh then []
+            when resume_folder is not null then [resume_folder]
+            -- A folder named after this very job cannot be where it resumed from.
+            else [folder for folder in save_folders if (len(slurm_id) > 2 and contains(folder, slurm_id)) is not true]
+        end as sought_folders
+    from staged
+)
+
+select
+    * exclude (circle, starts_over, starts_afresh, save_folders, sought_folders),
+    -- The parent keeps its steps up to here.
+    case
+        when is_fresh then null
+        when is_exported or not is_trained then resume_step
+        else least(resume_step, first_step - 1)
+    end as cut,
+    [absolute(folder, experiment) for folder in own_folders] as own_places,
+    [absolute(folder, experiment) for folder in sought_folders] as sought_places,
+    [without_relaunch(folder, job_name) for folder in sought_folders] as sought_kin,
+    [without_relaunch(folder, job_name) for folder in own_folders || sought_folders] as folder_kin,
+    coalesce(ending.kind = 'completed', is_trained and last_step + (first_step = shift)::int >= total_steps, false)
+        as is_completed
+from shifted;

@@ -1,0 +1,9 @@
+-- One row per job, under its run as `circle`, with what `order_of` needs.
+create or replace temp table run_members as
+select
+    job.job_id, coalesce(job.pinned_run, names.run) as circle, job.pinned_run is not null as is_pinned,
+    job.is_trained, job.has_points, job.started_at, job.slurm_numbers, job.origin, job.launch_numbers, job.order_mtime,
+    job.path, job.attempt, job.first_step
+from ordered_jobs as job
+join founders using (job_id)
+join names on names.job_id = founders.founder;

@@ -1,0 +1,26 @@
+-- One row per part: what its path says. `layout/places.py` describes the columns.
+create table part_places (
+    part_id integer,
+    root varchar,
+    experiment varchar,
+    project varchar,
+    place varchar,
+    kin varchar,
+    launch varchar,
+    launch_series varchar,
+    launch_numbers bigint[],
+    date varchar,
+    opened_at bigint,
+    job_name varchar,
+    unsplit_name varchar,
+    kin_name varchar,
+    is_generic boolean,
+    slurm_id varchar,
+    process varchar,
+    rank bigint,
+    split varchar,
+    twin_key varchar,
+    is_log boolean,
+    says_resume boolean,
+    purpose varchar
+);
