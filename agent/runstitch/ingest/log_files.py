@@ -1,7 +1,6 @@
 """Brings one log up to date: carries on, starts a new generation if it was rewritten, or reads it again."""
 
 import os
-import posixpath
 import zlib
 from collections import defaultdict
 from collections.abc import Callable
@@ -16,7 +15,8 @@ from runstitch.ingest import exported_parquet, rollout_files
 from runstitch.ingest.cursor import PARSER_VERSION, Cursor
 from runstitch.ingest.feeding import Feeding, Source
 from runstitch.ingest.ledger import FileRow, Ledger
-from runstitch.ingest.naming import identify
+from runstitch.layout.copies import unpacked_path
+from runstitch.layout.folders import root_of
 from runstitch.store.tables import as_text
 from runstitch.tail import holes
 from runstitch.tail.opening import ARCHIVE_SUFFIXES, members, sequential
@@ -86,7 +86,7 @@ class LogFiles:
         if file.kind == rollout_files.KIND:
             file.root = rollout_files.run_folder(path)
         else:
-            self._identify(file, path.removesuffix(".gz"))
+            self._note_root(file, path.removesuffix(".gz"))
         for part_id in self._ledger.parts_by_file[file.file_id]:
             self._ledger.mark_changed(part_id)
         self._ledger.store.needs_full_stitch = True
@@ -97,7 +97,7 @@ class LogFiles:
         is_tar = archive.path.endswith(ARCHIVE_SUFFIXES)
         for member in members(archive.path, read_at, stat.size, stat.mtime):
             name = as_text(member.name)
-            unpacked = _unpacked_path(archive.path, name) if is_tar else archive.path.removesuffix(".gz")
+            unpacked = unpacked_path(archive.path, name) if is_tar else archive.path.removesuffix(".gz")
             if is_tar and not self._wants_member(archive.path, name):
                 continue
             if unpacked in self._ledger.files and os.path.exists(unpacked):
@@ -142,7 +142,7 @@ class LogFiles:
         finally:
             for part_id in replaced.part_ids if replaced else ():
                 ledger.withdraw_part(part_id)
-            self._identify(file, source.name)
+            self._note_root(file, source.name)
             if cursor.encode() != before:
                 ledger.save_cursor(file, cursor)
                 ledger.save_file(file)
@@ -160,7 +160,7 @@ class LogFiles:
         A rewritten console log is a new attempt even if its values are the same.
         """
         is_unpacked = name != file.path
-        owners = {file.file_id: file} | self._trainer_states.get(identify(name, False).root, {})
+        owners = {file.file_id: file} | self._trainer_states.get(root_of(os.path.dirname(name)), {})
         if is_unpacked and name in self._ledger.files:
             owners[self._ledger.files[name].file_id] = self._ledger.files[name]
         known: dict[History, list[tuple[FileRow, int]]] = {}
@@ -180,21 +180,10 @@ class LogFiles:
         if not self._ledger.parts_by_file[file.file_id]:
             self._trainer_states[file.root].pop(file.file_id, None)
 
-    def _identify(self, file: FileRow, path: str) -> None:
-        identity = identify(path, file.kind == CONSOLE)
-        self._ledger.store.needs_full_stitch |= file.root not in (None, identity.root)
-        file.root, file.job_name, file.slurm_id, file.launch, file.is_generic, file.is_dated = identity
+    def _note_root(self, file: FileRow, path: str) -> None:
+        file.root = root_of(os.path.dirname(path))
         self._index(file)
 
     def _index(self, file: FileRow) -> None:
         if file.kind == "trainer_state":
             self._trainer_states[file.root][file.file_id] = file
-
-
-def _unpacked_path(archive: str, member: str) -> str:
-    """Where the member stood before packing: `arm.tgz` may hold `arm/logs/x.out`, or just `logs/x.out`."""
-    folder, name = posixpath.split(archive)
-    stem = name.removesuffix(".tgz").removesuffix(".tar.gz")
-    is_bare = "/" not in member and posixpath.basename(folder) != "logs"
-    is_own_folder = is_bare or (member.startswith("logs/") and "logs" not in stem)
-    return posixpath.join(folder, stem, member) if is_own_folder else posixpath.join(folder, member)

@@ -4,7 +4,9 @@ import os
 from collections import defaultdict
 from collections.abc import Container
 
+from runstitch.config.layout import LayoutSettings
 from runstitch.ingest.ledger import FileRow, Ledger
+from runstitch.layout.places import place_of
 from runstitch.tail.opening import open_log
 from runstitch.tail.patience import Patience
 from runstitch.tail.stat import Stat
@@ -34,9 +36,8 @@ class Moves:
         """Inodes are reused and names are common, so it takes two signs, and then the content."""
         has_name = os.path.basename(path) == os.path.basename(file.path)
         is_untouched = (stat.size, stat.mtime_ns // 10**9) == (file.size, file.mtime_ns // 10**9)
-        signs = (
-            has_name + (stat.inode == file.inode) + is_untouched + (has_name and file.slurm_id is not None)
-        )
+        has_job_id = has_name and place_of(path, LayoutSettings()).slurm_id is not None
+        signs = has_name + (stat.inode == file.inode) + is_untouched + has_job_id
         try:
             if signs < 2 or self._patience.call(file.path, lambda: os.path.lexists(file.path)):
                 return False
