@@ -35,6 +35,12 @@ where entries.run not in (select entry from run_entries union select run from id
 
 union all
 
+select 'the configuration', null, '`' || name || '` under [derived] uses `' || input || '`, which no run logs.'
+from (select name, unnest(inputs) as input from derived_metrics)
+where input not in (select metric from series_summaries)
+
+union all
+
 select '[[alerts]] ' || name, null, message from failed_alerts
 
 union all

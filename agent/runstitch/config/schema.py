@@ -71,6 +71,7 @@ class Config(Struct, forbid_unknown_fields=True, frozen=True):
     overlap: Literal["ancestry", "latest-wins"] = "ancestry"
     runs: dict[str, RunSettings] = {}
     metrics: dict[str, MetricSettings] = {}
+    derived: dict[str, str] = {}
     roles: dict[str, tuple[str, ...]] = {}
     formats: tuple[CustomFormat, ...] = ()
     columns: dict[str, str] = {}

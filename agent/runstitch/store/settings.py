@@ -8,6 +8,7 @@ import msgspec
 
 from runstitch.config.schema import Config
 from runstitch.errors import UserError
+from runstitch.store.derived import compile_derived
 from runstitch.store.engine import Connection
 from runstitch.store.tables import insert
 
@@ -47,6 +48,7 @@ def write_settings(connection: Connection, config: Config) -> None:
         "alert_settings": [
             {"silent_kinds": config.alerting.silent_kinds, "grace": 60 * config.alerting.grace_minutes}
         ],
+        "derived_metrics": compile_derived(connection, config.derived),
         "metric_notes": [
             {"metric": key, "name": metric.name, "note": metric.note}
             for key, metric in config.metrics.items()
