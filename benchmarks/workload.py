@@ -34,7 +34,7 @@ def message(when: datetime, text: str) -> str:
 
 
 def step_line(step: int, row: np.ndarray, when: datetime) -> str:
-    metrics = msgspec.json.encode(dict(zip(METRICS, row.tolist(), strict=True))).decode()
+    metrics = msgspec.json.encode(dict(zip(METRICS, row.tolist(), strict=False))).decode()
     spaced = metrics.replace(",", ", ").replace('":', '": ').replace('"', "'")
     return message(when, f"WANDB_MIRROR kind=train step={step} metrics={spaced}")
 
@@ -71,6 +71,32 @@ def write_finished(folder: Path, roots: int, logs_per_root: int) -> None:
                 message(when, _opening(-root, job * 5)) + "".join(lines) + _TIME_LIMIT.format(when)
             )
             os.utime(log, (week_ago, week_ago))
+
+
+def write_long_run(folder: Path, steps: int, metrics: int) -> Path:
+    """One job's JSON lines, as a loop that logs every step writes them."""
+    log = folder / "long" / "metrics.jsonl"
+    log.parent.mkdir(parents=True)
+    for first in range(1, steps + 1, 2000):
+        append_rows(log, first, min(2000, steps + 1 - first), metrics)
+    return log
+
+
+def append_rows(log: Path, first_step: int, count: int, metrics: int) -> None:
+    names = ["step", *HEADLINE, *(f"metric_{index}" for index in range(metrics - len(HEADLINE)))]
+    noise = np.random.default_rng(first_step).normal(0.7, 0.02, (count, metrics)).round(6).tolist()
+    rows = [dict(zip(names, [step, *row], strict=True)) for step, row in enumerate(noise, first_step)]
+    with log.open("ab") as file:
+        file.write(msgspec.json.Encoder().encode_lines(rows))
+
+
+def write_short_runs(folder: Path, runs: int) -> None:
+    """A sweep: one finished job a run, of 100 steps x 10 metrics."""
+    began = datetime.now() - timedelta(days=2)
+    for run in range(runs):
+        rows = np.random.default_rng(run).normal(0.7, 0.02, (100, 10))
+        lines = (step_line(step, row, began + timedelta(minutes=step)) for step, row in enumerate(rows, 1))
+        _log_path(folder, f"trial{run:04}x", 200_000 + run).write_text("".join(lines) + "Training done!\n")
 
 
 def append_step(log: Path, step: int) -> None:

@@ -3,13 +3,20 @@
 -- The other columns are its new row of `run_revisions`.
 create or replace temp table changed_runs as
 with changes as (
-    select run, (1::bigint << 62) as from_step, true as is_restitched from restitched_runs
+    select run, (1::bigint << 62) as from_step, true as is_known, true as is_restitched, null as job, null as reached
+    from restitched_runs
     union all
-    select run, from_step, false
-    from (select run, lot from spans union select run, lot from job_lots join stitched_jobs using (job)
-        union select run, lot from rollout_lots)
+    select run, from_step + coalesce(shift, 0), from_step is not null, false, job, max_step + shift
+    from (
+        select run, lot, job, track, shift from spans
+        union all
+        select run, lot, null, null, null from job_lots anti join spans using (lot) join stitched_jobs using (job)
+        union all
+        select run, lot, null, null, null from rollout_lots
+    )
     join lots using (lot)
     join changed_parts on changed_parts.id = lots.part_id
+    left join tracks using (part_id, track)
 ),
 
 -- Which steps of which parts a run is made of. Most news of a job, such as its ending, leaves this as it was.
@@ -25,6 +32,7 @@ compared as (
     select
         run,
         least(changes.from_step, coalesce(tip.last_step, 0)) as first_changed,
+        greatest(first_changed, least(reached, tip.last_step)) as still_open,
         greatest(tip.step_interval, 1) as step_interval,
         if(is_restitched, layouts.layout, old.layout) as new_layout,
         old.history,
@@ -34,8 +42,8 @@ compared as (
         uuid()::varchar as revision
     from (
         select
-            run, min(from_step) as from_step, count(from_step) = count(*) as is_known,
-            bool_or(is_restitched) as is_restitched
+            run, min(from_step) as from_step, bool_and(is_known) as is_known, bool_or(is_restitched) as is_restitched,
+            min(reached) filter (job in (select job from stitched_jobs where is_tip)) as reached
         from changes
         group by run
     ) as changes
@@ -53,6 +61,6 @@ select
     revision,
     if(has_only_grown, history, revision) as history,
     -- The newest steps stay open, since an evaluation or a second file may still add to them.
-    greatest(since_step, (first_changed // step_interval - 32) // 256 * 256 * step_interval, 0) as settled_before,
+    greatest(since_step, (still_open // step_interval - 32) // 256 * 256 * step_interval, 0) as settled_before,
     new_layout as layout
 from compared;

@@ -2,7 +2,7 @@
 with numbers as (
     select lot, line, min(step) as number
     from unmapped_points
-    where lot in ($lot, $provisional_lot)
+    where lot in ($lot, $provisional_lot) and line >= $from_line
     group by lot, line
 )
 
@@ -10,5 +10,5 @@ select numbers.lot, line, number, base + stride * number as mapped_step, is_vali
 from stored_clues
 join numbers using (lot, line)
 left join step_maps on step_maps.lot = numbers.lot and block = number // 64 and line between from_line and to_line
-where stored_clues.lot in ($lot, $provisional_lot)
+where stored_clues.lot in ($lot, $provisional_lot) and line >= $from_line
 order by line;

@@ -59,7 +59,8 @@ nearby_states as (
 select
     part_id, resume_step, total_steps, logging_steps, progress, completed,
     coalesce(list(state order by state) filter (state is not null), []) as states,
-    coalesce(any_value(siblings), []) as siblings
+    coalesce(any_value(siblings), []) as siblings,
+    coalesce(bool_or(nearby_states.is_changed) or bool_or(with_siblings.is_changed), false) as has_other_news
 from with_twins
 left join with_siblings using (part_id)
 left join nearby_states using (part_id)

@@ -19,10 +19,5 @@ create table files (
     reread_at double,
     origin varchar,
     root varchar,
-    job_name varchar,
-    slurm_id varchar,
-    launch varchar,
-    is_generic boolean,
-    is_dated boolean,
     bookmark bigint[]
 );

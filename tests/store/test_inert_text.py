@@ -16,7 +16,7 @@ def test_a_mention_is_broken_and_reads_the_same(mention):
 
 def test_an_escape_in_a_name_is_no_escape_in_an_export_and_comes_back_from_it(workspace, tmp_path):
     source = Workspace(tmp_path / "source")
-    source.write("a\x1b[2J/logs/a_1.out", steps(1, 3))
+    source.write("a\x1b[2J/logs/a\x1b[2J_1.out", steps(1, 3))
     source.scan()
     runstitch("export", workspace.logs / "all.csv", "--out", source.out)
 

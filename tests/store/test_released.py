@@ -6,12 +6,15 @@ Each holds `out/`, the `experiments/` that it was read from, and `answers.json`:
 import dataclasses
 import json
 import shutil
+import signal
+import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
 import pytest
 
-from runstitch.store import models
+from runstitch.store import condition, models
 from runstitch.store.head import FORMAT_VERSION
 from runstitch.store.snapshot import open_snapshot
 from support.commands import query, runstitch
@@ -64,3 +67,25 @@ def test_commands_use_their_own_views_on_a_store_that_an_earlier_release_left(wo
 
     with open_snapshot(workspace.out) as connection:
         assert connection.execute("select distinct run from trends").fetchall() == [("a",)]
+
+
+SCAN_AND_DIE = """
+import itertools, os, signal, sys, runstitch
+replace, renames = os.replace, itertools.count()
+os.replace = lambda *a: signal.raise_signal(9) if next(renames) == int(sys.argv[1]) else replace(*a)
+runstitch.scan("nothing", "out")
+"""
+
+
+@pytest.mark.parametrize("folder", [1], indirect=True)
+def test_an_upgrade_that_is_killed_before_any_of_its_renames_loses_nothing(folder):
+    """They are those of the head, its spare copy, and a segment that is overwritten."""
+    answers = json.loads((folder / "answers.json").read_text())
+    (folder / "nothing").mkdir()
+    for rename in (0, 1, 2):
+        done = subprocess.run([sys.executable, "-c", SCAN_AND_DIE, str(rename)], cwd=folder)
+        assert done.returncode == -signal.SIGKILL
+        assert query(folder / "out", answers["queries"]["points"]) == answers["rows"][0]["points"]
+
+    runstitch("scan", "nothing", "--out", "out", cwd=folder)
+    assert condition.check(folder / "out")[1:] == ([], [])

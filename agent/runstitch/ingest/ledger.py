@@ -6,7 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
@@ -20,6 +20,9 @@ from runstitch.store.engine import transaction
 from runstitch.store.scripts import scripts
 from runstitch.store.store import Store, fills_a_segment
 from runstitch.store.tables import delete, insert
+
+if TYPE_CHECKING:
+    from runstitch.ingest.restepping import Tail
 
 _BATCH_ROWS = 50_000
 _BATCH_FILES = 500
@@ -47,19 +50,12 @@ class FileRow(Struct, gc=False):
     reread_at: float | None = None
     origin: str | None = None
     root: str | None = None
-    job_name: str | None = None
-    slurm_id: str | None = None
-    launch: str | None = None
-    is_generic: bool = False
-    is_dated: bool = False
     bookmark: Sequence[int] | None = None
 
     def share_text(self) -> None:
         """Keep one copy of what many files have in common: there can be tens of thousands of these."""
         self.real_path = self.path if self.real_path == self.path else self.real_path
-        self.kind, self.root, self.job_name = (
-            text and sys.intern(text) for text in (self.kind, self.root, self.job_name)
-        )
+        self.kind, self.root = (text and sys.intern(text) for text in (self.kind, self.root))
 
 
 @dataclass(slots=True)
@@ -86,8 +82,8 @@ class Ledger:
 
         It is complete after a `flush`.
         """
-        self.changed_files: set[int] = set()
-        """The files of those parts."""
+        self.stepless_tails: dict[int, Tail] = {}
+        """By part. It is not stored: a new process looks at each growing part once in full."""
         self.has_changes = False
         """Whether there is anything to commit."""
         self.pause_at = math.inf
@@ -174,7 +170,6 @@ class Ledger:
         self.changed_parts[part_id] = (
             None if earlier is None or from_step is None else min(earlier, from_step)
         )
-        self.changed_files.add(self.parts[part_id].file_id)
 
     def lot(self, part_id: int, is_provisional: bool) -> int:
         """The lot that the part's rows go to; a new one if it has none."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from runstitch.store import models
-from runstitch.store.engine import Connection
+from runstitch.store.engine import Connection, transaction
 from runstitch.store.scripts import scripts
 from runstitch.store.segments import Listing
 
@@ -40,4 +40,6 @@ def build_changed(connection: Connection, out: Path, changed: ChangedParts) -> N
         "changed_points": functools.partial(narrow, is_unsettled=False),
         "unsettled_points": functools.partial(narrow, is_unsettled=True),
     }
-    models.build(connection, after="changed_parts", rewrites=rewrites)
+    # Summaries are added to, so half a build must not stay.
+    with transaction(connection):
+        models.build(connection, after="changed_parts", rewrites=rewrites)

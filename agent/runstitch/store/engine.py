@@ -8,7 +8,7 @@ import duckdb
 Connection = duckdb.DuckDBPyConnection
 
 
-def connect(temp_directory: str = "", memory_limit: str = "1GB") -> Connection:
+def connect(temp_directory: str = "", memory_mebibytes: int = 1024) -> Connection:
     """An in-memory database that starts no threads and never reaches for the network.
 
     It spills to `temp_directory`, which should be on local disk; with none it does not spill.
@@ -17,7 +17,7 @@ def connect(temp_directory: str = "", memory_limit: str = "1GB") -> Connection:
         config={
             "threads": 1,
             "async_threads": 0,
-            "memory_limit": memory_limit,
+            "memory_limit": f"{memory_mebibytes}MiB",
             "temp_directory": temp_directory,
             "autoinstall_known_extensions": False,
         }

@@ -106,6 +106,8 @@ class HeadWriter:
         self._connection, self._out, self._staged = connection, out, staging / f"{FILE_NAME}.new"
         self._template, self._draft = scratch / "template.duckdb", scratch / "draft.duckdb"
         self._template_views: dict[str, str] | None = None
+        # Trying these on each column takes half of a commit's time, and saves next to nothing in a head.
+        connection.execute("set disabled_compression_methods = 'fsst, zstd, alprd, dict_fsst'")
 
     def write(self, stored_views: dict[str, str]) -> None:
         self._build_draft(stored_views)
@@ -128,7 +130,10 @@ class HeadWriter:
         if stored_views != self._template_views or not self._template.exists():
             self._update_template(stored_views)
         shutil.copyfile(self._template, self._draft)
-        tables = table_names(self._connection, "memory")
+        filled = (
+            "select table_name from duckdb_tables() where database_name = 'memory' and estimated_size > 0"
+        )
+        tables = [name for (name,) in self._connection.execute(filled).fetchall()]
         with self._editing(self._draft) as draft:
             draft.execute("".join(f"insert into {table} from memory.{table};" for table in tables))
 

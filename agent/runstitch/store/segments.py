@@ -10,6 +10,7 @@ from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from runstitch.store import derived, models
 from runstitch.store.engine import Connection, quote, transaction
 
 FOLDER = "segments"
@@ -19,6 +20,7 @@ MAP_BLOCK = 64
 KEEP_DROPPED_SECONDS = 7 * 86400
 """A reader keeps the head that it opened, and needs the segments which that head lists."""
 
+_LONG_LOG_STRETCHES = 100
 _LOOSE_ENDS = "uncommitted.txt"
 _CONTENTS = {
     "points": "lot, count(*), min(step), max(step)",
@@ -39,31 +41,42 @@ class Segment(NamedTuple):
     table: str
     file: str
     columns: str | None
-    is_mapped: bool
-    """Some of its points take their steps from `step_maps`."""
+    stretches: int
+    """How many rows of `step_maps` give steps to its points."""
+    highest_step: int | None
 
 
 class Listing:
     """The segments that count, and the SQL that reads them. Paths are absolute: a client may be anywhere."""
 
     def __init__(self, connection: Connection, out: Path) -> None:
+        self._connection = connection
         self._out = out
         rows = connection.execute(
-            "select table_name, file, columns,"
-            " file in (select file from segment_contents where id in (select lot from step_maps))"
-            " from segments where dropped_at is null and fault is null order by rowid"
-        )
-        self._segments = [Segment(*row) for row in rows.fetchall()]
+            "select table_name, file, columns from segments"
+            " where dropped_at is null and fault is null order by rowid"
+        ).fetchall()
         self._has_maps = bool(connection.execute("from step_maps limit 1").fetchall())
+        steps = models.graph()["segment_steps"].definition.partition(" as\n")[2].rstrip(";\n")
+        by_file = f"select file, (max(stretches), max(highest)) from ({steps}) group by file"
+        mapped = dict(connection.execute(by_file).fetchall()) if self._has_maps else {}
+        self._segments = [Segment(*row, *mapped.get(row[1], (0, None))) for row in rows]
 
     def rows(self, table: str, files: Container[str] | None = None) -> str:
         """A query for the recent rows and the sealed ones, or only those sealed in `files`."""
         chosen, recent = self._chosen(table, files), f"from recent_{table}"
         if table != "points" or not self._has_maps:
             return _union(recent, *self._scans(chosen))
-        # The map hides steps from a scan, so the segments that need none go around it and can be skipped.
-        mapped = _union(recent, *self._scans(one for one in chosen if one.is_mapped))
-        return _union(_MAPPED.format(mapped), *self._scans(one for one in chosen if not one.is_mapped))
+        # The map hides steps from a scan. So that a query for recent steps can skip a segment, those that
+        # need no map go around it, and those of a long log say where they end.
+        short = self._scans(one for one in chosen if 0 < one.stretches < _LONG_LOG_STRETCHES)
+        long = (
+            f"from ({_MAPPED.format(scan(self._out, [one.file]))}) as it where it.step <= {one.highest_step}"
+            for one in chosen
+            if one.stretches >= _LONG_LOG_STRETCHES
+        )
+        unmapped = self._scans(one for one in chosen if not one.stretches)
+        return _union(_MAPPED.format(_union(recent, *short)), *long, *unmapped)
 
     def as_logged(self, table: str) -> str:
         return _union(f"from recent_{table}", *self._scans(self._chosen(table, None)))
@@ -72,7 +85,9 @@ class Listing:
         return _union(f"from recent_{table} where false", *self._scans(self._chosen(table, files)))
 
     def views(self, tables: Iterable[str]) -> dict[str, str]:
-        return {table: f"create or replace view stored_{table} as {self.rows(table)};" for table in tables}
+        """All that the published views read and that is no file of `sql/`."""
+        views = {table: f"create or replace view stored_{table} as {self.rows(table)};" for table in tables}
+        return views | {"derived": derived.macro_definition(self._connection)}
 
     def _chosen(self, table: str, files: Container[str] | None) -> list[Segment]:
         return [one for one in self._segments if one.table == table and (files is None or one.file in files)]
@@ -94,7 +109,7 @@ def growing_tables(connection: Connection) -> list[str]:
     return [name for (name,) in rows.fetchall()]
 
 
-def define_views(connection: Connection, out: Path, _: object = None) -> None:
+def define_views(connection: Connection, out: Path) -> None:
     connection.execute("".join(Listing(connection, out).views(growing_tables(connection)).values()))
 
 

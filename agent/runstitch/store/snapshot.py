@@ -8,7 +8,9 @@ from pathlib import Path
 from runstitch.config.remembered import recall
 from runstitch.errors import UserError
 from runstitch.store import head, integrity, migration, models, recovery, remasking, segments
+from runstitch.store.changes import build_changed
 from runstitch.store.engine import Connection, connect
+from runstitch.store.placing import place_parts
 from runstitch.store.settings import write_settings
 
 
@@ -48,4 +50,6 @@ def _load(connection: Connection, out: Path, meta: dict[str, str], verify: Conta
     migration.guess_contents(connection)
     models.define_views(connection)
     if not is_ours or remasking.is_due(meta):
-        migration.rebuild(connection, out)
+        # The models go by this to tell whether what they worked out before still holds.
+        connection.execute("update meta set value = uuid() where key = 'derived_from'")
+        build_changed(connection, out, dict.fromkeys(place_parts(connection, is_everything=True)))
