@@ -1,22 +1,28 @@
+import os
 from pathlib import Path
 
 import click
 
-from runstitch.cli.options import Invocation, with_invocation
+from runstitch.cli.options import Invocation, with_found_invocation
 
 
 @click.command()
-@click.argument("file", type=click.Path(path_type=Path))
-@with_invocation
-def explain(invocation: Invocation, file: Path) -> None:
-    """Show a file's format, what was read and skipped, and why its job is in its run.
+@click.argument("subject", metavar="FILE|RUN")
+@with_found_invocation
+def explain(invocation: Invocation, subject: str) -> None:
+    """Show what was read from a file, or why a run holds its jobs and how to overrule that.
 
     \b
-    Example:
+    Examples:
       runstitch explain dapo-d0_8/logs/dapo-d0_5003.out
+      runstitch explain dapo-d0
     """
-    from runstitch.explain.report import explain_file
+    from runstitch.explain.report import explain_file, explain_runs
     from runstitch.export.results import printable
 
-    for heading, text in explain_file(file, invocation.out, invocation.config):
+    if os.path.isfile(subject):
+        lines = explain_file(Path(subject), invocation.out, invocation.config)
+    else:
+        lines = explain_runs(subject, invocation.out)
+    for heading, text in lines:
         click.echo(f"{heading:<10}{printable(text)}")

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from runstitch.config.schema import Config
 from runstitch.errors import UserError
+from runstitch.explain.run_report import Line, explain_run
 from runstitch.explain.skipped_lines import skipped_lines
 from runstitch.formats.detect import CONSOLE
 from runstitch.ingest.intake import Intake, is_wanted
 from runstitch.ingest.ledger import FileRow, Ledger
 from runstitch.ingest.stitching import stitch
+from runstitch.query.reader import Reader
 from runstitch.rollouts import harbor, layout
 from runstitch.store import head
 from runstitch.store.engine import Connection
@@ -25,14 +27,19 @@ from runstitch.tail.patience import Patience
 _LISTED_METRICS = 40
 _LISTED_PROBLEMS = 10
 
-Line = tuple[str, str]
-"""A heading, which may be empty, and its text."""
+
+def explain_runs(name: str, out: Path) -> list[Line]:
+    """For a name that is no file. A folder often has the name of its run."""
+    try:
+        with open_snapshot(out) as connection:
+            runs = Reader(connection).runs(name.rstrip("/"))
+            return [line for run in runs for line in explain_run(connection, run.run)]
+    except UserError as error:
+        cause = "is a folder" if os.path.isdir(name) else "does not exist or is no regular file"
+        raise UserError(f"{name} {cause}; name one log file or a run. {error}") from error
 
 
 def explain_file(path: Path, out: Path, config: Config) -> list[Line]:
-    if not path.is_file():
-        cause = "is a folder" if path.is_dir() else "does not exist or is no regular file"
-        raise UserError(f"{path} {cause}; name one log file.")
     name = os.path.abspath(path)
     with _read_alone(name, config) as ledger:
         connection, file = ledger.store.connection, ledger.file(as_text(name))
