@@ -13,7 +13,7 @@ select job.job_id, other.job_id, 2 - distance, job.gauge || ' goes on from where
 from compared
 where distance < 1 and other.last_step - job.cut <= 0.2 * other.last_step
 union all
-select job.job_id, other.job_id, -12, job.gauge || ' is back at its start'
+select job.job_id, other.job_id, -16, job.gauge || ' is back at its start'
 from compared
 where
     other.is_fresh and job.gauge ilike '%loss%' and job.cut > 0.3 * other.last_step

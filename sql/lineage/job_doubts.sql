@@ -14,7 +14,7 @@ rivals as (
     join chosen using (job_id)
     join ancestries using (job_id)
     join names on names.job_id = parents.other_id
-    where parents.strength > chosen.strength - 2 and not list_contains(line, parents.other_id)
+    where parents.strength >= chosen.strength - 2 and not list_contains(line, parents.other_id)
     group by parents.job_id
 )
 

@@ -81,7 +81,7 @@ select
     position,
     parent,
     case
-        when parent is not null then 'It carries its parent on: ' || array_to_string(reasons[:3], '; ')
+        when parent is not null then 'Its parent was chosen because ' || array_to_string(reasons[:3], ', ')
         when is_exported then 'The export names no parent'
         when says_fresh then 'It says that it starts from scratch'
         when is_fresh then 'It starts at the first step'

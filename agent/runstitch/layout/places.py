@@ -92,7 +92,8 @@ def place_of(path: str, settings: LayoutSettings, is_tracked: bool = False) -> P
         launch=folders.launch,
         launch_series=folders.launch_series or (f"{folder}/{file_name.replace(date, '')}" if date else None),
         date=date,
-        launch_numbers=folders.launch_numbers + numbers(date, name.removeprefix(kin_name)),
+        launch_numbers=folders.launch_numbers
+        + numbers(date, name.removeprefix(kin_name), process, folder[len(root) :]),
         opened_at=int(event_file[1]) if event_file and event_file[1] else None,
         job_name=None if is_nameless else (name if is_log else stem) or "log",
         unsplit_name="" if _is_everyday(unsplit, words) else unsplit,
