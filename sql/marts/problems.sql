@@ -18,6 +18,10 @@ select path, null, message from unreachable_paths
 
 union all
 
+select file, null, message from store_faults
+
+union all
+
 select 'the configuration', null, '`' || pin || '` under [runs.' || run || '] matches no root or job.'
 from idle_pins
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import duckdb
 
-from runstitch.store import changes, integrity, segments
+from runstitch.store import integrity, segments
 from runstitch.store.engine import Connection
 from runstitch.store.scripts import scripts
 
@@ -26,15 +26,6 @@ def describe_segments(connection: Connection, out: Path) -> dict[str, str | None
             faults[file] = integrity.UNDECODABLE
     integrity.record(connection, faults)
     return faults
-
-
-def rebuild(connection: Connection, out: Path) -> None:
-    """Work the derived tables out anew, for a reader that cannot wait for the next scan to do it."""
-    connection.execute(
-        "create or replace temp table restitched_runs as select distinct run from stitched_jobs"
-    )
-    parts = connection.execute("select part_id from parts").fetchall()
-    changes.build_changed(connection, out, {part_id: None for (part_id,) in parts})
 
 
 def guess_contents(connection: Connection) -> None:
