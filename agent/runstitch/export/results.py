@@ -12,6 +12,7 @@ from typing import Any, TextIO
 import duckdb
 
 from runstitch.errors import UserError
+from runstitch.inert import show_controls
 from runstitch.store.engine import Connection
 
 Rows = Iterable[Sequence[Any]]
@@ -58,7 +59,9 @@ def write_table(names: Sequence[str], rows: Rows, stream: TextIO) -> None:
 def write_csv(names: Sequence[str], rows: Rows, stream: TextIO) -> None:
     writer = csv.writer(stream, lineterminator="\n")
     for row in itertools.chain([names], rows):
-        writer.writerow("'" + v if isinstance(v, str) and v.startswith(FORMULA_START) else v for v in row)
+        writer.writerow(
+            "'" * v.startswith(FORMULA_START) + show_controls(v) if isinstance(v, str) else v for v in row
+        )
 
 
 def write_json(names: Sequence[str], rows: Rows, stream: TextIO) -> None:
