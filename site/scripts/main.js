@@ -5,10 +5,12 @@
     if (!Library.catalog) return;
     await page.show();
     Freshness.show();
+    await Moment.show();
   };
   Theme.start();
   page.start();
   Gallery.start();
+  Moment.start();
   View.onChange(show);
   // Scripts in flight hold up the load event, and a polling page nearly always has one.
   addEventListener("load", () => {

@@ -1,21 +1,19 @@
 -- The jobs of some runs, each with its parent's name: the parent may be in another run.
-with named as materialized (
+with named as (
     select
-        *,
+        job, run, counter, step_interval, is_tip,
         coalesce(slurm_id, parse_filename(file), job::varchar) || if(attempt > 1, ' #' || attempt, '') as name
-    from jobs
+    from stitched_jobs
 )
 
 select
-    own.* replace (
-        own.job::varchar as job,
-        epoch(own.started_at) as started_at,
-        epoch(own.last_activity) as last_activity
-    ),
-    own.parent::varchar as parent_job,
-    parent.name as parent_name,
-    parent.run as parent_run
-from named as own
-left join named as parent on own.parent = parent.job
-where own.run in ({runs})
-order by own.run, own.position;
+    jobs.* replace (epoch(started_at) as started_at, epoch(last_activity) as last_activity),
+    own.* exclude (job, run),
+    is_crash(ending, slurm_state) as is_crash,
+    parents.name as parent_name,
+    parents.run as parent_run
+from jobs
+join named as own using (job)
+left join named as parents on jobs.parent = parents.job
+where jobs.run in ({runs})
+order by jobs.run, jobs.position;

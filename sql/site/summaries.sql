@@ -1,13 +1,17 @@
--- One row per chosen series: its trend, a sketch of it in equal slices, and its name if it is part of the reward.
-with chosen as materialized (select run, metric, counter, step, value from curves where {series}),
+-- One row per chosen series: its trend, and its name if it is part of the reward. A run's lead also gets a sketch.
+with chosen as {materialized} (select run, metric, counter, step, value from curves where {series}),
+
+leads as (
+    select
+        unnest([{runs}]) as run, unnest([{leads}]) as metric,
+        unnest([{firsts}]::double[]) as first_step, unnest([{lasts}]::double[]) as last_step
+),
 
 slices as (
-    select run, metric, slice, avg(value) as mean
-    from (
-        select run, metric, value, ntile(32) over (partition by run, metric order by step) as slice
-        from chosen
-        where abs(value) < 1e300
-    )
+    select run, metric, floor(32 * (step - first_step) / (last_step - first_step + 1)) as slice, avg(value) as mean
+    from chosen
+    join leads using (run, metric)
+    where abs(value) < 1e300
     group by all
 ),
 

@@ -119,3 +119,4 @@ def test_pages_fit_a_phone(browser, arms, name):
         card(page, "top:reward").query_selector(".cursor").tap()
         assert "Alpha control" in page.inner_text("#tooltip")
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+        assert page.locator("#runs .value small:visible").count() == (3 if name == "index.html" else 0)

@@ -1,3 +1,5 @@
+import math
+import random
 import resource
 import subprocess
 import sys
@@ -9,10 +11,16 @@ from PIL import Image
 
 from runstitch.errors import UserError
 from runstitch.export.converter import convert
-from runstitch.export.figures import export_figures
+from runstitch.export.dispatch import Request, export_to
+from runstitch.export.figures import altair_chart, export_figures
+from runstitch.export.look import Look
+from runstitch.export.panels import Panels
 from runstitch.export.single_page import export_single_page
+from runstitch.query import Reader
 from runstitch.render.colors import PALETTE
-from support.browser import drawn, visit
+from support.browser import card, drawn, visit
+from support.commands import runstitch
+from support.logs import FRESH, TIME_LIMIT
 from support.sites import Dashboard
 
 
@@ -107,3 +115,96 @@ def test_the_single_page_needs_no_other_file_and_holds_only_the_chosen_runs(brow
         page.click("#runs >> text=Alpha control")
         page.wait_for_selector("#jobs table")
         assert sum(row["y"] for row in drawn(page, "top:histogram", None)) == 60
+
+
+def test_a_middle_click_on_a_run_of_the_single_page_opens_it(browser, arms, tmp_path):
+    (file,) = export_single_page(arms.connection, arms.config, tmp_path / "mail.html")
+    with visit(browser, file.as_uri()) as page:
+        with page.context.expect_page() as opened:
+            page.click("#runs >> text=gamma", button="middle")
+        assert len(drawn(opened.value, "top:reward")) == 32
+
+
+@pytest.mark.parametrize("smoothing", [{}, {"window": 5}])
+def test_a_figure_has_the_rows_and_colours_of_the_page_whatever_else_is_exported(
+    browser, tmp_path, smoothing
+):
+    noise, dashboard = random.Random(6), Dashboard(tmp_path, smoothing=smoothing)
+    metrics = {"reward": lambda step: math.nan if 10 < step < 20 else noise.random()}
+    # The later name comes first, and so takes the first colour.
+    dashboard.log("zeta", [*range(1, 31), *range(60, 70)], 1, **metrics).publish()
+    dashboard.log("alpha", range(1, 9), 2, **metrics)
+    dashboard.log("s-seed1", range(1, 9), 3, **metrics).log("s-seed2", range(1, 6), 4, **metrics).publish()
+
+    def comparable(rows):
+        kept = [row for row in rows if row["line"] in ("raw", "smooth", "band")]
+        return {
+            (row["color"], row["line"], row["x"], row["piece"]): row["y"] + row.get("spread", 0)
+            for row in kept
+        }
+
+    with visit(browser, dashboard.url()) as page:
+        on_page = comparable(card(page, "top:reward").evaluate("({card}) => card.plot.rows"))
+    reader = Reader(dashboard.connection, dashboard.config)
+    charts = [
+        altair_chart(reader, "reward", runs, site=dashboard.folder) for runs in (["zeta"], ["alpha", "s"])
+    ]
+    rows = [row for chart in charts for values in chart.to_dict()["datasets"].values() for row in values]
+    assert comparable(rows) == pytest.approx(on_page)
+    assert ("mean of 5" in charts[0].to_json()) == bool(smoothing)
+
+
+def test_one_file_is_written_with_the_chosen_metric_smoothing_and_size(arms, tmp_path):
+    def export(name, *flags):
+        runstitch("export", tmp_path / name, "--out", arms.out, *flags)
+        return tmp_path / name
+
+    named = export("reward.svg")
+    chosen = export("b.svg", "--metric", "policy/clip", "--smooth", "mean:5", "--size", "900x100")
+    assert set(tmp_path.iterdir()) == {named, chosen}
+    assert "Reward" in text_of(named)
+    assert "mean of 5" in text_of(chosen)
+    assert 900 < int(ElementTree.parse(chosen).getroot().get("width")) < 1000
+
+
+@pytest.mark.parametrize(
+    ("name", "choice", "cause"),
+    [
+        ("a.png", {"metrics": ["rewrd"]}, "did you mean 'reward'"),
+        ("a.csv", {"metrics": ["reward"]}, "are for figures"),
+        ("a.png", {"look": ("ema:1", None)}, "is no smoothing"),
+        ("a.png", {"look": ("mean:0", None)}, "is no smoothing"),
+        ("a.png", {"look": (None, "10x99999")}, "is no size"),
+    ],
+)
+def test_a_wrong_choice_for_a_figure_is_named(arms, tmp_path, name, choice, cause):
+    with pytest.raises(UserError, match=cause):
+        look = Look.parse(*choice.get("look", (None, None)))
+        request = Request(tmp_path / name, name[-3:], (), False, (), choice.get("metrics", ()), look)
+        export_to(arms.out, arms.config, request)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_grid_follows_the_headline_names_retired_jobs_and_cuts_no_title(tmp_path):
+    long = "actor/reward_shaping/overlong_penalty/mean_of_the_whole_batch_before_the_filter"
+    metrics = dict.fromkeys((long, "entropy", "speed", "reward"), float)
+    dashboard = Dashboard(tmp_path, site={"headline": ["speed", "entropy"]})
+    dashboard.log("arm", [1, 2], 5014, FRESH, TIME_LIMIT, **metrics).log(
+        "arm", range(1, 9), 5015, FRESH, **metrics
+    )
+    [file] = export_figures(
+        dashboard.publish().connection, dashboard.config, tmp_path / "grid.svg", ["arm"], "svg"
+    )
+    groups = ElementTree.parse(file).iterfind(".//*[@class='mark-text role-title-text']")
+    titles = ["".join(map(str.strip, group.itertext())) for group in groups]
+    assert titles == ["reward (trend +7)", "speed", "entropy", long, "arm"]
+    assert text_of(file).count("5014") == 4
+
+
+def test_parts_of_the_reward_that_share_a_name_are_all_stacked(tmp_path):
+    parts = {"rewards/length/mean": lambda _: 2, "reward_components/length": lambda _: -1}
+    dashboard = Dashboard(tmp_path).log("arm", range(1, 6), reward=float, **parts).publish()
+    panels = Panels(dashboard.connection, dashboard.config, ["arm"], Look(), None)
+    [stack] = panels.components(panels.heads[0], "stack")
+    assert list(stack.legend) == ["reward_components/length", "rewards/length"]
+    assert {row["y"] for row in stack.rows if "y" in row} == {2, -1}

@@ -10,8 +10,9 @@ import pytest
 
 from runstitch.config.display import SiteSettings
 from runstitch.config.schema import Config
-from runstitch.render import bundle
+from runstitch.render import bundle, series, summaries
 from runstitch.render.colors import PALETTE, assign_colors
+from runstitch.render.heads import read_heads
 from runstitch.render.names import short_slugs, slug
 from runstitch.render.site import Pulse, Site
 from support.sites import Dashboard
@@ -159,3 +160,35 @@ def test_runs_keep_their_colours_and_the_most_recent_ones_differ():
     assert len(set(second.values())) == 3
     many = assign_colors({f"run{index}": ("", -index) for index in range(100)}, {})
     assert {many[f"run{index}"] for index in range(len(PALETTE))} == set(PALETTE)
+
+
+def test_a_run_that_cannot_be_drawn_costs_no_other_its_page(dashboard):
+    def quote(run):
+        if run == "one":
+            raise MemoryError
+        return []
+
+    dashboard.site = Site(dashboard.folder, Config(site=SiteSettings(transcripts=1)), quote)
+    changed = rewritten_by(dashboard, dashboard.log("three", [1], 3, reward=float).publish)
+    assert {"runs/two.html", "runs/three.html"} <= changed
+    assert "runs/one.html" in stamps(dashboard.folder).keys() - changed
+    assert (
+        "<code>one</code> could not be brought up to date: MemoryError"
+        in (dashboard.folder / "index.html").read_text()
+    )
+
+
+def test_short_runs_share_their_queries_and_keep_their_own_series(tmp_path, monkeypatch):
+    for module in (series, summaries):
+        monkeypatch.setattr(module, "PIECE_POINTS", 20)
+    dashboard, runs = Dashboard(tmp_path), {f"arm{n}": n for n in range(2, 12)}
+    for run, n in runs.items():
+        dashboard.log(run, range(1, n + 1), n, **{f"rewards/f{n % 2}/mean": lambda step, n=n: n * step})
+    heads = read_heads(dashboard.publish().connection, dashboard.config, list(runs))
+    for run, n in runs.items():
+        metric = f"rewards/f{n % 2}/mean"
+        assert heads[run].summary.components == {metric: f"f{n % 2}"}
+        assert (heads[run].curves[metric].tally.last, heads[run].summary.trends[metric]) == (
+            n * n,
+            n * (n - 1),
+        )

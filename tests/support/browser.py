@@ -21,9 +21,10 @@ def chromium():
 
 
 @contextlib.contextmanager
-def visit(browser, url, width=1440, height=1000, **options):
+def visit(browser, url, width=1440, height=1000, expected=None, **options):
     """A page that fails the test if it logs an error or a warning, or asks another host for anything."""
     page = browser.new_page(viewport={"width": width, "height": height}, **options)
+    page.set_default_timeout(20_000)
     complaints = []
     origin = "/".join(url.split("/")[:3]) + "/"
     page.on(
@@ -36,7 +37,7 @@ def visit(browser, url, width=1440, height=1000, **options):
         yield page
     finally:
         page.close()
-        assert not complaints, complaints
+        assert not [one for one in complaints if not (expected and expected in one)], complaints
 
 
 def card(page, key):

@@ -23,7 +23,7 @@ class Dashboard(Workspace):
             )
             for step in steps
         )
-        self.append(f"{run}/logs/{run}_{job}.out", opening + "".join(lines) + ending)
+        self.append(f"{run}/logs/{run.rpartition('/')[2]}_{job}.out", opening + "".join(lines) + ending)
         return self
 
     @property

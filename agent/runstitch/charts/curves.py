@@ -6,7 +6,7 @@ Each row has a `line` that says what it is part of:
     band                x, y, and its half-width `spread`
     retired, abandoned  x, y, and the `job`
     NaN, inf, -inf      x
-    seam, note          x; a note has `text`
+    seam, note, picked  x; a note has `text`
     zero                nothing
 
 The rows of a curve also have `series`, `color`, the `stretch` in which they were smoothed, and their `piece`
@@ -183,14 +183,21 @@ def _remarks() -> list[Any]:
         strokeWidth=0.8,
         shape=alt.ExprRef("{NaN: 'diamond', inf: 'triangle-up'}[datum.line] || 'triangle-down'"),
     )
+    is_left = "scale('x', datum.x) < width / 2"
+    beside = {
+        "align": alt.ExprRef(f"{is_left} ? 'left' : 'right'"),
+        "dx": alt.ExprRef(f"{is_left} ? 4 : -4"),
+        "limit": alt.ExprRef("width / 2"),
+    }
     retired = _first_by(only("retired"), "descending", "series", "job").transform_calculate(text="datum.job")
     return [
         _label(retired, clip=True, color=INK, opacity=0.7, fontSize=9, baseline="middle", dy=0),
         _label(fewer_seeds, clip=True).encode(color=COLOR),
         _label(too_short, color=GREY, dx=0, dy=-2).encode(x=alt.value(0), y=alt.value(0)),
         not_finite.encode(color=COLOR, y=alt.value(alt.ExprRef("datum.line == 'inf' ? 0 : height"))),
+        only("picked").mark_rule(clip=True, color=INK, opacity=0.12, strokeWidth=7).encode(**FULL_HEIGHT),
         only("note").mark_rule(clip=True, color=INK, opacity=0.35).encode(**FULL_HEIGHT),
-        _label(only("note"), clip=True, color=INK, baseline="top", dy=1, limit=150).encode(y=alt.value(0)),
+        _label(only("note"), clip=True, color=INK, baseline="top", dy=1, **beside).encode(y=alt.value(0)),
     ]
 
 

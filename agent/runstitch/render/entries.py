@@ -6,7 +6,7 @@ from runstitch.render.colors import chosen_color
 from runstitch.render.headline import metric_title
 from runstitch.render.layout import Placed
 from runstitch.render.names import slug
-from runstitch.render.records import Caution, Entry, Lead
+from runstitch.render.records import Caution, Course, Entry, Happening, Lead
 from runstitch.render.report import RunReport
 
 
@@ -66,8 +66,34 @@ def seams(report: RunReport) -> list[tuple[int, str]]:
     found = []
     for job in report.resumes:
         text = f"Job {job['name']} takes over from {job['parent_name']}"
-        if (parent := jobs.get(job["parent_job"])) and parent["ending"]:
+        if (parent := jobs.get(job["parent"])) and parent["ending"]:
             text += f" ({wording.ending(parent['ending'])})"
             text += f"\n{parent['evidence'][:200]}" if parent["evidence"] else ""
         found.append((job["resumed_at"], text))
+    return found
+
+
+def course(report: RunReport) -> Course:
+    tip = next(job for job in report.jobs if job["is_tip"])
+    first = min((job["first_step"] for job in report.jobs if job["first_step"] is not None), default=None)
+    return Course(tip["counter"] or "", tip["step_interval"] or 1, first, tip["last_step"])
+
+
+def happenings(report: RunReport) -> list[Happening]:
+    """Resumes, their changed settings, and crashes, each with the steps at which `around_step` names it."""
+    found = []
+    for job in report.jobs:
+        start, end, interval = job["resumed_at"], job["last_step"], job["step_interval"] or 1
+        if start is not None and end is not None and not job["retired"]:
+            texts = [f"Job {job['name']} resumed from step {start:,}."] + [
+                f"`{one['key']}` changed from {one['before'] or 'unset'} to {one['after'] or 'unset'}."
+                for one in report.param_changes
+                if one["job"] == job["job"]
+            ]
+            found += [Happening(start - 2 * interval, start + 10 * interval, text) for text in texts[:11]]
+        if job["is_crash"] and end is not None:
+            text = f"Job {job['name']} failed after step {end:,}" + (
+                f": {job['evidence']}" if job["evidence"] else "."
+            )
+            found.append(Happening(end - 5 * interval, end + 5 * interval, text))
     return found

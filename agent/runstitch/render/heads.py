@@ -7,21 +7,21 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 import msgspec
 
 from runstitch.config.schema import Config
-from runstitch.render.entries import cautions, entry_of, seams
+from runstitch.render.draft import Draft
+from runstitch.render.entries import cautions, course, entry_of, happenings, seams
 from runstitch.render.headline import headline_keys, headline_metrics
-from runstitch.render.layout import Block, Layout, Packer, Placed
+from runstitch.render.layout import Packer
 from runstitch.render.names import slug
 from runstitch.render.pages import render
 from runstitch.render.payloads import as_script, fingerprint
-from runstitch.render.records import Head, Summary
-from runstitch.render.report import RunReport, read_reports
-from runstitch.render.series import AFTER_ALL, BEFORE_ALL, Origin, Points
+from runstitch.render.queries import Row, rows_by_run, source
+from runstitch.render.records import Head
+from runstitch.render.report import read_reports
+from runstitch.render.series import AFTER_ALL, Origin, Points
 from runstitch.render.smoothing import fitted
-from runstitch.render.summaries import read_summaries
+from runstitch.render.summaries import add_summaries
 from runstitch.render.transcript import Quoter
 from runstitch.store.engine import Connection
-
-_SECTIONS = ("facts", "distribution", "jobs", "rollouts")
 
 
 def page_file(name: str) -> str:
@@ -41,80 +41,71 @@ class HeadMaker:
         config: Config,
         write: Callable[[str, bytes], None],
         quote: Quoter | None = None,
+        is_live: bool = False,
     ) -> None:
         self._connection, self._config, self._write, self._quote = connection, config, write, quote
+        self._is_live = is_live
 
     def make(self, versions: Mapping[str, str], earlier: Mapping[str, Head]) -> Iterator[Head]:
         """What is unchanged since a run's `earlier` head is not read again."""
         reports = read_reports(self._connection, list(versions))
-        grown = {
-            run: head
-            for run, head in earlier.items()
-            if head.history and run in reports and head.history == reports[run].facts["history"]
-        }
-        layouts: dict[str, dict[str, Layout]] = {run: {} for run in reports}
-        for run, head in grown.items():
-            packer = self._packer(reports[run], "curves")
-            layouts[run]["curves"] = packer.update(head.layouts["curves"], head.settled_before)
-            if head.aside_of == _aside_of(reports[run]):
-                layouts[run]["aside"] = head.layouts["aside"]
+        drafts = [Draft(report, earlier.get(run), self._config) for run, report in reports.items()]
+        self._add_points(drafts)
+        self._add_tables(drafts)
+        add_summaries(self._connection, drafts, self._is_live)
+        return (self._head(draft, versions[draft.run]) for draft in drafts)
+
+    def _add_points(self, drafts: Sequence[Draft]) -> None:
+        for draft in drafts:
+            if before := draft.earlier:
+                packer = self._packer(draft, "curves")
+                draft.layouts["curves"] = packer.update(before.layouts["curves"], before.settled_before)
         for origin in ("curves", "aside", "rollouts"):
-            lacking = [run for run in reports if origin not in layouts[run]]
-            for run, reading in Points(self._connection, origin).read_whole(lacking):
-                layouts[run][origin] = self._packer(reports[run], origin).lay_out(reading)
+            lacking = {draft.run: draft for draft in drafts if origin not in draft.layouts}
+            for run, reading in Points(self._connection, origin).read_whole(list(lacking)):
+                lacking[run].layouts[origin] = self._packer(lacking[run], origin).lay_out(reading)
 
-        curves = {
-            run: {one.metric: one for one in layouts[run]["curves"].series if one.tally.points}
-            for run in reports
-        }
-        roles = {
-            run: {role: metric for role, metric in report.roles.items() if metric in curves[run]}
-            for run, report in reports.items()
-        }
-        leads = {run: self._lead(roles[run], curves[run]) for run in reports}
-        summaries = {
-            run: head.summary
-            for run, head in grown.items()
-            if _is_much_alike(head.summary, layouts[run]["curves"])
-        }
-        outdated = {run: list(curves[run].values()) for run in reports if run not in summaries}
-        summaries |= read_summaries(self._connection, outdated, roles, leads)
-        for run, report in reports.items():
-            lead = curves[run].get(leads[run] or "")
-            yield self._head(
-                report, versions[run], layouts[run], curves[run], roles[run], lead, summaries[run]
-            )
+    def _add_tables(self, drafts: Sequence[Draft]) -> None:
+        def read(topic: str, query: str) -> Iterator[tuple[Draft, list[Row]]]:
+            if lacking := {draft.run: draft for draft in drafts if draft.must_read(topic)}:
+                found = rows_by_run(self._connection, source(query), runs=lacking)
+                yield from ((draft, found[run]) for run, draft in lacking.items())
 
-    def _packer(self, report: RunReport, origin: Origin) -> Packer:
-        def save(block: Block) -> str:
-            content = as_script(block)
-            name = f"data/{slug(report.run)}~{hashlib.sha1(content).hexdigest()[:12]}.js"
-            self._write(name, content)
-            return name
+        for draft, kinds in read("events", "run_events"):
+            draft.tables.events = self._save(draft.run, kinds)
+        for draft, saves in read("checkpoints", "run_checkpoints"):
+            draft.tables.checkpoints = saves
+        for draft, reasons in read("rollouts", "run_stop_reasons"):
+            draft.tables.stop_reasons = reasons
 
-        headline = {report.roles.get(key, key) for key in headline_keys(self._config)}
-        read = functools.partial(Points(self._connection, origin).read, report.run)
-        return Packer(read, save, headline, _settled_before(report) if origin == "curves" else AFTER_ALL)
+    def _packer(self, draft: Draft, origin: Origin) -> Packer:
+        save = functools.partial(self._save, draft.run)
+        headline = {draft.report.roles.get(key, key) for key in headline_keys(self._config)}
+        read = functools.partial(Points(self._connection, origin).read, draft.run)
+        return Packer(read, save, headline, draft.settled_before if origin == "curves" else AFTER_ALL)
 
-    def _lead(self, roles: Mapping[str, str], curves: Mapping[str, Placed]) -> str | None:
-        losses = [metric for metric in curves if "loss" in metric.lower()]
-        return next(iter(headline_metrics(self._config, roles, curves).values() or losses or curves), None)
+    def _save(self, run: str, payload: object) -> str:
+        content = as_script(payload)
+        name = f"data/{slug(run)}~{hashlib.sha1(content).hexdigest()[:12]}.js"
+        self._write(name, content)
+        return name
 
-    def _head(
-        self,
-        report: RunReport,
-        version: str,
-        layouts: dict[str, Layout],
-        curves: Mapping[str, Placed],
-        roles: dict[str, str],
-        lead: Placed | None,
-        summary: Summary,
-    ) -> Head:
+    def _head(self, draft: Draft, version: str) -> Head:
+        report, curves, summary, tables = draft.report, draft.curves, draft.summary, draft.tables
         warnings = cautions(report)
-        entry = entry_of(report, self._config, version, warnings, lead, summary.sketch)
+        entry = entry_of(report, self._config, version, warnings, draft.lead, summary.sketch)
         values = {metric: (one.tally.last, one.tally.low, one.tally.high) for metric, one in curves.items()}
+        transcripts = self._quote(draft.run) if self._quote else ()
         context = {"report": report, "run": report.facts, "warnings": warnings, "summary": summary}
-        context["transcripts"] = self._quote(report.run) if self._quote else ()
+        context |= {"tables": tables, "transcripts": transcripts}
+        sections = {
+            "facts": True,
+            "distribution": summary.histogram,
+            "jobs": True,
+            "checkpoints": tables.checkpoints,
+            "rollouts": tables.stop_reasons or transcripts,
+        }
+        files = {name for layout in draft.layouts.values() for name in layout.files}
         return Head(
             entry=entry,
             shape=fingerprint(
@@ -122,22 +113,29 @@ class HeadMaker:
                 [entry.retired_jobs, entry.warnings, entry.folded_warnings],
                 [(job["job"], job["last_step"] is not None) for job in report.jobs],
             ),
-            files=sorted(name for layout in layouts.values() for name in layout.files),
-            values=msgspec.Raw(msgspec.json.encode({"roles": roles, "metrics": values})),
+            files=sorted(filter(None, (*files, tables.events))),
+            values=msgspec.Raw(msgspec.json.encode({"roles": draft.roles, "metrics": values})),
             history=report.facts["history"],
-            settled_before=_settled_before(report),
-            layouts=layouts,
-            aside_of=_aside_of(report),
-            smoothers={one.metric: fitted(one) for one in (*layouts["rollouts"].series, *curves.values())},
-            roles=roles,
-            headline=headline_metrics(self._config, roles, curves),
-            deviation=_deviation(roles, curves),
+            settled_before=draft.settled_before,
+            layouts=draft.layouts,
+            digests=draft.digests,
+            smoothers={
+                one.metric: fitted(one) for one in (*draft.layouts["rollouts"].series, *curves.values())
+            },
+            roles=draft.roles,
+            headline=headline_metrics(self._config, draft.roles, curves),
+            deviation=draft.deviation,
             summary=summary,
+            tables=tables,
             job_names={job["job"]: job["name"] for job in report.jobs},
             seams=seams(report),
             notes=report.notes,
-            timeline=[],
-            sections={name: render(f"parts/{name}", **context) for name in _SECTIONS},
+            course=course(report),
+            happenings=happenings(report),
+            sections={
+                name: render(f"parts/{name}", **context) if has_any else ""
+                for name, has_any in sections.items()
+            },
         )
 
 
@@ -146,25 +144,3 @@ def read_heads(connection: Connection, config: Config, runs: Sequence[str]) -> d
     heads = HeadMaker(connection, config, lambda *_: None).make(dict.fromkeys(runs, ""), {})
     found = {head.entry.run: head for head in heads}
     return {run: found[run] for run in runs}
-
-
-def _settled_before(report: RunReport) -> int:
-    step = report.facts["settled_before"]
-    return BEFORE_ALL if step is None else int(step)
-
-
-def _aside_of(report: RunReport) -> str:
-    current = [job for job in report.jobs if not job["retired"]]
-    return fingerprint([(job["job"], job["last_step"]) for job in report.jobs if job not in current[-1:]])
-
-
-def _is_much_alike(earlier: Summary, curves: Layout) -> bool:
-    """A long run's summary costs seconds and hardly moves with a step, so it waits for a hundredth more."""
-    points = sum(one.tally.points for one in curves.series)
-    return curves.is_long and abs(points - earlier.points) < earlier.points / 100
-
-
-def _deviation(roles: Mapping[str, str], curves: Mapping[str, Placed]) -> str | None:
-    reward, logged = (curves.get(roles.get(role, "")) for role in ("reward", "reward_std"))
-    is_usable = reward and logged and logged.counter == reward.counter and logged.tally.last is not None
-    return roles["reward_std"] if is_usable else None

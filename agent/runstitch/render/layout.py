@@ -110,6 +110,8 @@ class Packer:
 
     def lay_out(self, reading: Reading, sealed: Layout | None = None) -> Layout:
         """`reading` has the points that follow the ranges of `sealed`."""
+        if not sealed and not reading.lengths:
+            return Layout()
         if sealed:
             self._series, self._ranges = {one.key: one for one in sealed.series}, list(sealed.ranges)
         for key, length in sorted(reading.lengths.items()):

@@ -1,6 +1,8 @@
 """Renders the templates. Everything that they are given is escaped unless it is their own output."""
 
+import contextlib
 import functools
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from runstitch.render import wording
@@ -14,7 +16,15 @@ if TYPE_CHECKING:
 def _environment() -> "jinja2.Environment":
     import jinja2
 
+    class Cache(jinja2.FileSystemBytecodeCache):
+        """As with Python's own, an installation that cannot be written to goes without."""
+
+        def dump_bytecode(self, bucket: jinja2.bccache.Bucket) -> None:
+            with contextlib.suppress(OSError):
+                super().dump_bytecode(bucket)
+
     environment = jinja2.Environment(
+        bytecode_cache=Cache(str(Path(__file__).with_name("__pycache__")), f"%s.jinja-{jinja2.__version__}"),
         loader=jinja2.PackageLoader("runstitch"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -22,7 +32,7 @@ def _environment() -> "jinja2.Environment":
         lstrip_blocks=True,
         auto_reload=False,
     )
-    for name in ("number", "signed", "whole", "counted", "duration", "moment", "ending"):
+    for name in ("number", "signed", "whole", "counted", "duration", "moment", "ending", "cause"):
         environment.filters[name] = getattr(wording, name)
     environment.filters["slug"] = slug
     return environment

@@ -84,13 +84,42 @@ class Listing(Struct, frozen=True):
 class Summary(Struct):
     """What takes a whole series to work out."""
 
-    points: int
-    """How many the run had then."""
+    basis: str = ""
+    points: int = 0
+    """What the run was like, and how many points it had."""
     trends: dict[str, float | None] = {}
     components: dict[str, str] = {}
     """The readable name of each metric that is part of the reward."""
     sketch: list[int] = []
     histogram: list[Row] = []
+    timeline: list[Row] = []
+    has_estimated_times: bool = False
+
+
+class Tables(Struct):
+    """What is read again only when its digest changes."""
+
+    events: str | None = None
+    """The file that counts the run's warning and error lines."""
+    checkpoints: list[Row] = []
+    stop_reasons: list[Row] = []
+
+
+class Course(Struct, frozen=True):
+    """The steps that a run's newest job counts."""
+
+    counter: str
+    interval: int
+    first_step: int | None
+    last_step: int | None
+
+
+class Happening(Struct, frozen=True):
+    """Something that a job did, and the steps that count as near it."""
+
+    from_step: int
+    to_step: int
+    text: str
 
 
 class Head(Listing, frozen=True, kw_only=True, dict=True):
@@ -101,18 +130,19 @@ class Head(Listing, frozen=True, kw_only=True, dict=True):
     """While the run's history is the same, no point below this step changes."""
     layouts: dict[str, Layout]
     """By `series.Origin`."""
-    aside_of: str
-    """Changes when the jobs that have points set aside do."""
+    digests: dict[str, str]
     smoothers: dict[str, Smoother]
     roles: dict[str, str]
     headline: dict[str, str]
     deviation: str | None
     """The metric that gives the band around the reward."""
     summary: Summary
+    tables: Tables
     job_names: dict[str, str]
     seams: list[tuple[int, str]]
     notes: list[Row]
-    timeline: list[Row]
+    course: Course
+    happenings: list[Happening]
     sections: dict[str, str]
     """HTML for the run's page, by element id."""
 

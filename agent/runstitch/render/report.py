@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from runstitch.render.queries import Row, rows, rows_by_run, source
 from runstitch.store.engine import Connection
 
-_TABLES = ("jobs", "alerts", "seams", "param_changes", "stop_reasons", "notes", "problems")
+_TABLES = ("jobs", "alerts", "seams", "param_changes", "notes", "problems")
 
 
 @dataclass(frozen=True)
@@ -18,9 +18,9 @@ class RunReport:
     alerts: list[Row]
     seams: list[Row]
     param_changes: list[Row]
-    stop_reasons: list[Row]
     notes: list[Row]
     problems: list[Row]
+    digests: Mapping[str, str]
 
     @property
     def run(self) -> str:
@@ -43,9 +43,11 @@ class RunReport:
 
 def read_reports(connection: Connection, runs: Sequence[str]) -> dict[str, RunReport]:
     tables = {name: rows_by_run(connection, source(f"run_{name}"), runs=runs) for name in (*_TABLES, "roles")}
+    digests = rows_by_run(connection, source("digests"), runs=runs)
     return {
         facts["run"]: RunReport(
             facts=facts,
+            digests={row["topic"]: row["digest"] for row in digests[facts["run"]]},
             roles={row["role"]: row["metric"] for row in tables["roles"][facts["run"]]},
             **{name: tables[name][facts["run"]] for name in _TABLES},
         )

@@ -24,6 +24,7 @@ from runstitch.render.queries import rows, source
 from runstitch.render.records import Catalog, Changes, Head, Listing, Pulse
 from runstitch.render.staging import Staging, staged
 from runstitch.render.transcript import Quoter, Transcript
+from runstitch.store import segments
 from runstitch.store.engine import Connection
 
 __all__ = ["Pulse", "Site", "Transcript"]
@@ -132,16 +133,19 @@ class Site:
                 staging.write(name, content)
 
         try:
-            for head in HeadMaker(connection, self._config, write, self._transcripts).make(versions, earlier):
+            for head in HeadMaker(
+                connection, self._config, write, self._transcripts, self._has_published
+            ).make(versions, earlier):
                 name = head.entry.slug
                 staging.write(
                     page_file(name), self._page("run", "../", entry=head.entry, sections=head.sections)
                 )
                 staging.write(head_file(name), as_script(head))
                 written[head.entry.run] = _listing_of(head)
-        except (OSError, duckdb.InterruptException):
-            raise
         except Exception as error:
+            # A full disk, a halt or a damaged segment is no fault of one run, and the pipeline can mend it.
+            if isinstance(error, OSError | duckdb.InterruptException) or f"/{segments.FOLDER}/" in str(error):
+                raise
             left = [run for run in versions if run not in written]
             if len(versions) == 1:
                 cause = " ".join(str(error).split())[:200] or type(error).__name__

@@ -1,50 +1,98 @@
-"""Trends, sketches and histograms, from one query of each for many runs."""
+"""Trends, sketches, histograms and timelines, from one query of each for many runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from runstitch import charts
 from runstitch.query.reader import series_filter
-from runstitch.render.layout import Placed
+from runstitch.render.draft import Draft
+from runstitch.render.payloads import fingerprint
 from runstitch.render.queries import Sql, filled, rows, rows_by_run, source
 from runstitch.render.records import Summary
+from runstitch.render.series import PIECE_POINTS
 from runstitch.store.engine import Connection
 
 _TRENDING_ROLES = ("reward", "long_term_reward", "loss")
 _SKETCH_HEIGHT = 20
 
 
-def read_summaries(
-    connection: Connection,
-    curves: Mapping[str, Sequence[Placed]],
-    roles: Mapping[str, Mapping[str, str]],
-    leads: Mapping[str, str | None],
-) -> dict[str, Summary]:
-    """For each run in `curves`. Only its metric in `leads` gets a sketch."""
-    summaries = {run: Summary(sum(one.tally.points for one in series)) for run, series in curves.items()}
-    every = [one for series in curves.values() for one in series]
-    if not every:
-        return summaries
-    names, call_fields = (
-        {one.metric for one in every},
-        {one.metric for one in every if one.counter == "reward call"},
+def add_summaries(connection: Connection, drafts: Sequence[Draft], is_live: bool) -> None:
+    """A summary takes every point and hardly moves with one more. So a run that is long, or that a daemon
+    follows, keeps its own until it has grown by a hundredth or anything else about it changes."""
+    outdated = []
+    for draft in drafts:
+        jobs = [(job["job"], job["ending"], job["last_step"] is None) for job in draft.report.jobs]
+        state = draft.report.facts["state"]
+        basis = fingerprint(state, jobs, draft.roles, list(draft.curves))
+        points = sum(one.tally.points for one in draft.curves.values())
+        may_lag = draft.layouts["curves"].is_long or (is_live and state == "running")
+        if not (may_lag and basis == draft.summary.basis and points < 1.01 * draft.summary.points):
+            draft.summary = Summary(basis, points)
+            outdated.append(draft)
+    if outdated:
+        runs = [draft.run for draft in outdated]
+        timelines = rows_by_run(connection, charts.query("timeline"), runs=runs)
+        estimated = rows_by_run(connection, source("estimated_times"), runs=runs)
+        for draft in outdated:
+            draft.summary.timeline = timelines[draft.run]
+            draft.summary.has_estimated_times = draft.run in estimated
+    for batch in _batches([draft for draft in outdated if draft.curves]):
+        _add_trends(connection, batch)
+        _add_histograms(connection, batch)
+
+
+def _batches(drafts: Sequence[Draft]) -> Iterator[Sequence[Draft]]:
+    start = points = 0
+    for end, draft in enumerate(drafts, 1):
+        points += max(one.tally.points for one in draft.curves.values())
+        if points > PIECE_POINTS or end == len(drafts):
+            yield drafts[start:end]
+            start, points = end, 0
+
+
+def _reading(points: int) -> Sql:
+    """A copy of the rows saves planning their query twice, but must be small."""
+    return Sql("materialized" if points < PIECE_POINTS else "not materialized")
+
+
+def _add_trends(connection: Connection, drafts: Sequence[Draft]) -> None:
+    every = [one for draft in drafts for one in draft.curves.values()]
+    call_fields = {one.metric for one in every if one.counter == "reward call"}
+    parts = rows(
+        connection, source("components"), metrics={one.metric for one in every}, call_fields=call_fields
     )
-    parts = rows(connection, source("components"), metrics=names, call_fields=call_fields)
-    wanted = {row["metric"] for row in parts} | {leads[run] for run in curves}
-    wanted |= {roles[run].get(role) for run in curves for role in _TRENDING_ROLES}
-    chosen = filled("run in ({runs}) and metric in ({metrics})", runs=curves, metrics=filter(None, wanted))
-    for row in rows(connection, source("summaries"), series=chosen):
-        summary, metric = summaries[row["run"]], row["metric"]
+    leads = [draft.lead for draft in drafts if draft.lead]
+    wanted = {row["metric"] for row in parts} | {lead.metric for lead in leads}
+    wanted |= {draft.roles[role] for draft in drafts for role in _TRENDING_ROLES if role in draft.roles}
+    by_run = {draft.run: draft for draft in drafts}
+    for row in rows(
+        connection,
+        source("summaries"),
+        series=filled("run in ({runs}) and metric in ({metrics})", runs=by_run, metrics=wanted),
+        materialized=_reading(sum(one.tally.points for one in every if one.metric in wanted)),
+        runs=by_run,
+        leads=[lead.metric for lead in leads],
+        firsts=[str(lead.tally.first_step) for lead in leads],
+        lasts=[str(lead.tally.last_step) for lead in leads],
+    ):
+        draft, metric = by_run[row["run"]], row["metric"]
         if row["component"]:
-            summary.components[metric] = row["component"]
-        if row["component"] or metric in map(roles[row["run"]].get, _TRENDING_ROLES):
-            summary.trends[metric] = row["change"]
-        if metric == leads[row["run"]] and row["sketch"]:
-            summary.sketch = _heights(row["sketch"])
-    if rewards := {run: roles[run]["reward"] for run in curves if "reward" in roles[run]}:
-        bins = rows_by_run(connection, charts.query("histogram"), series=Sql(series_filter(rewards)))
-        for run in rewards:
-            summaries[run].histogram = bins[run]
-    return summaries
+            draft.summary.components[metric] = row["component"]
+        if row["component"] or metric in map(draft.roles.get, _TRENDING_ROLES):
+            draft.summary.trends[metric] = row["change"]
+        if row["sketch"]:
+            draft.summary.sketch = _heights(row["sketch"])
+
+
+def _add_histograms(connection: Connection, drafts: Sequence[Draft]) -> None:
+    if rewards := {draft: draft.curves[draft.roles["reward"]] for draft in drafts if "reward" in draft.roles}:
+        bins = rows_by_run(
+            connection,
+            charts.query("histogram"),
+            series=Sql(series_filter({draft.run: one.metric for draft, one in rewards.items()})),
+            materialized=_reading(sum(one.tally.points for one in rewards.values())),
+        )
+        for draft in rewards:
+            draft.summary.histogram = bins[draft.run]
 
 
 def _heights(means: Sequence[float]) -> list[int]:

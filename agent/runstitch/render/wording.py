@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 MISSING = "\N{EN DASH}"
 MINUS = "\N{MINUS SIGN}"
 _ENDINGS = {"oom": "out of memory", "nccl": "NCCL error", "unknown": "unknown ending"}
+_CAUSES = {"gpu": "GPU fault", "gpu_memory": "GPU memory", "code": "error in the code"}
 
 
 def number(value: float | None) -> str:
@@ -45,3 +46,7 @@ def moment(epoch: float) -> str:
 
 def ending(code: str) -> str:
     return _ENDINGS.get(code, code.replace("_", " "))
+
+
+def cause(code: str) -> str:
+    return _CAUSES.get(code, code.replace("_", " "))

@@ -9,6 +9,8 @@ const Curves = {
   FEWEST_BUCKETS: 64,
   /** A chart loads up to this many points to smooth them just as the reader asked. */
   MOST_POINTS: 2_000_000,
+  /** And this many to smooth them as configured, which holds for a page's first charts too. */
+  MOST_POINTS_AT_FIRST: 150_000,
 
   async load(sources, { groupsSeeds = false, hasBand = false } = {}) {
     const remarks = [];
@@ -32,6 +34,11 @@ const Curves = {
       for (const [counter, some] of others)
         remarks.push(`${Words.some(some.map(({ label }) => label))}: x is the ${counter}`);
     }
+    const estimated = current.filter(
+      ({ run }) => axis.needs === "times" && run.head.summary.has_estimated_times,
+    );
+    if (estimated.length)
+      remarks.push(`≈ times are estimated for ${Words.some(estimated.map(({ label }) => label))}`);
     remarks.push(...Curves.describeSmoothing(current));
     if (hasBand && current.length && !current[0].series.isOutline)
       remarks.push(await Curves.addBand(current[0]));
@@ -77,8 +84,13 @@ const Curves = {
     const from = steps[xs.findLastIndex((x) => x <= left)] ?? steps[0];
     const to = steps[xs.findIndex((x) => x >= right)] ?? steps.at(-1);
     const spacing = (tally.last_step - tally.first_step) / tally.points;
-    const isAskedFor = View.number("strength") !== null && !Smoothing.isOff(smoother);
-    const most = Math.max(Curves.FEWEST_BUCKETS * bucket, isAskedFor ? Curves.MOST_POINTS / curveCount : 0);
+    const configured = Library.catalog.smoother ? Curves.MOST_POINTS_AT_FIRST : 0;
+    const budget = Smoothing.isOff(smoother)
+      ? 0
+      : View.number("strength") === null
+        ? configured
+        : Curves.MOST_POINTS;
+    const most = Math.max(Curves.FEWEST_BUCKETS * bucket, budget / curveCount);
     // After 20 windows, an EMA has forgotten all that a double can hold.
     const lead = Smoothing.windowOf(smoother) * (smoother[0] === "ema" ? 20 : 2) * spacing;
     return (to - from) / spacing <= most ? [from - lead, to] : null;

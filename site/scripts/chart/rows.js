@@ -23,12 +23,14 @@ const Rows = {
     const rows = curves.flatMap((curve) => Rows.ofCurve(curve, view, columns, isDrawable));
     const yDomain = chart === "curves" ? Rows.yDomain(rows, curves, view, isLog, isDrawable, remarks) : null;
 
-    // A step's place on another axis is that of the first point after it.
+    // A step's place on another axis is that of the first point from there on; a resume's, of the next.
     const [{ xs, series }] = curves;
     const placed = marks
       .map((mark) => ({
         ...mark,
-        x: axis.countsSteps ? mark.step : xs[series.steps.findIndex((one) => one > mark.step)],
+        x: axis.countsSteps
+          ? mark.step
+          : xs[series.steps.findIndex((one) => one >= mark.step + (mark.line === "seam"))],
       }))
       .filter(({ x }) => x >= view[0] && x <= view[1]);
     rows.push(...placed.map((mark) => ({ ...mark })), ...(hasZero && !isLog ? [{ line: "zero" }] : []));

@@ -31,7 +31,8 @@ const Tooltip = {
       .sort((a, b) => b.isHere - a.isHere || b.value - a.value);
     const isSmoothed = curves.some(({ raw, smooth }) => raw !== smooth);
     const cell = (text, className = "num") => Dom.make("td", { className }, text);
-    const place = axis.say?.(x) ?? `${axis.title} ${Words.whole(x)}`;
+    const isEstimate = axis.needs === "times" && readings[0].curve.run.head.summary.has_estimated_times;
+    const place = (isEstimate ? "≈ " : "") + (axis.say?.(x) ?? `${axis.title} ${Words.whole(x)}`);
     const rows = readings.slice(0, Tooltip.ROWS).map(({ curve, index, isHere, value }) => {
       const spread = Number.isFinite(curve.spread?.[index]) && `±${Words.number(curve.spread[index], 2)}`;
       const step =
@@ -53,7 +54,7 @@ const Tooltip = {
       isSmoothed && cell("smoothed", "num muted"),
       cell("value", "num muted"),
     );
-    const notes = marks.filter((mark) => isNear(mark.x, 5)).map(({ text }) => text);
+    const notes = marks.filter((mark) => mark.text && isNear(mark.x, 5)).map(({ text }) => text);
     if (readings.length > rows.length) notes.unshift(`and ${readings.length - rows.length} more`);
     const tooltip = Dom.get("tooltip");
     tooltip.replaceChildren(

@@ -95,14 +95,23 @@ class Run {
   async points(place, from, to) {
     const whole = await this.series(place);
     if (!whole.isOutline) return whole;
-    const { ranges, tail } = place.layout;
-    const wanted = ranges.filter(({ end }, index) => end > from && !(ranges[index - 1]?.end > to));
-    const names = wanted.map(({ points }) => points[place.pack]);
-    const end = ranges.at(-1)?.end > to ? null : tail;
+    const [names, end] = Run.filesFor(place, from, to);
     const key = `${names} ${Boolean(end)}`;
     if (place.detail?.key !== key)
       place.detail = { key, series: new Series(await this.columns(place, names, end), whole.interval) };
     return place.detail.series;
+  }
+
+  /** Just the steps and values from one step to another, and some more. */
+  async stretchOf(place, from, to) {
+    const [steps, , values] = await this.columns(place, ...Run.filesFor(place, from, to));
+    return { steps, values };
+  }
+
+  /** The names of the files that hold these steps, and the tail if it may hold any. */
+  static filesFor({ layout: { ranges, tail }, pack }, from, to) {
+    const wanted = ranges.filter(({ end }, index) => end > from && !(ranges[index - 1]?.end > to));
+    return [wanted.map(({ points }) => points[pack]), ranges.at(-1)?.end > to ? null : tail];
   }
 
   async columns(place, names, tail) {

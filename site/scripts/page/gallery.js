@@ -31,6 +31,7 @@ const Gallery = {
     return {
       key: isRole ? `top:${key}` : key,
       title: name,
+      isLazy: sources.some(({ place }) => place.bucket > 1),
       subtitle: metrics
         .filter((metric) => metric.toLowerCase() !== name.toLowerCase() || metrics.length > 1)
         .join(", "),
@@ -51,7 +52,9 @@ const Gallery = {
         step,
         text: isAmongOthers ? `${shortLabel}: ${note}` : note,
       }));
-    return [...seams, ...notes];
+    const { run, step } = Moment.chosen() ?? {};
+    const picked = run?.head === head ? [{ line: "picked", step, text: "" }] : [];
+    return [...seams, ...notes, ...picked];
   },
 
   /** What is known about how these series were logged, such as that the console rounded them. */

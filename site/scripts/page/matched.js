@@ -1,8 +1,14 @@
 /** The table that compares runs at one step, since they get there at different speeds. */
 const Matched = {
   turn: 0,
+  isNear: false,
 
   start() {
+    new IntersectionObserver((changes) => {
+      if (Matched.isNear || !changes.some(({ isIntersecting }) => isIntersecting)) return;
+      Matched.isNear = true;
+      Overview.showCharts();
+    }).observe(Dom.get("matched-caption"));
     for (const id of ["compare", "baseline", "at", "width"]) {
       Dom.get(id).oninput = ({ target }) => View.set({ [id]: target.value || null });
     }
@@ -24,6 +30,8 @@ const Matched = {
     Dom.setOptions(Dom.get("compare"), options, key);
     Dom.setField(Dom.get("width"), width);
     Dom.setField(Dom.get("at"), View.number("at") ?? "");
+    // The points of a long run are megabytes, and so wait until the reader comes here.
+    if (!Matched.isNear && runs.some((run) => run.current.get(run.resolve(key))?.bucket > 1)) return;
     try {
       const comparison = await Comparison.make(runs, key, View.number("at"), width);
       if (turn === Matched.turn) Matched.draw(comparison, key);

@@ -97,7 +97,8 @@ const RunPage = {
     return [...stacks, ...cards];
   },
 
-  hours({ head: { timeline, job_names: names } }) {
+  hours({ head }) {
+    const [{ timeline }, names] = [head.summary, head.job_names];
     const total = (rows) => rows.reduce((sum, { hours }) => sum + hours, 0);
     const say = (hours) => (hours < 1 ? `${Words.number(60 * hours, 2)} min` : `${Words.number(hours, 3)} h`);
     const whole = total(timeline);
@@ -113,11 +114,18 @@ const RunPage = {
     const rows = () =>
       timeline.map((row) => ({
         ...row,
-        name: names[row.job],
+        name: `job ${names[row.job]}`,
         text: `Job ${names[row.job]}: ${say(row.hours)} ${row.meaning}`,
       }));
     const plot = async () => ({ chart: "timeline", rows: rows(), axis: { title: "hours" }, keys });
-    return [{ key: "top:hours", title: "Wall time", subtitle: say(whole), plot }];
+    return [
+      {
+        key: "top:hours",
+        title: "Wall time",
+        subtitle: say(whole) + (head.summary.has_estimated_times ? ", from estimated times" : ""),
+        plot,
+      },
+    ];
   },
 
   solving(run) {
