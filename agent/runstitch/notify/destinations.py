@@ -10,6 +10,7 @@ import msgspec
 
 from runstitch.config.operations import NotifySettings
 from runstitch.errors import UserError
+from runstitch.inert import break_mentions
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Destination:
         line = "\n".join(
             "".join(c if c.isprintable() else " " for c in each).strip() for each in text.split("\n")
         )
+        line = break_mentions(line)
         # Other users of the node can read a command line, but not a pipe.
         return msgspec.json.encode([self.url, line]) if self.url else f"{line}\n".encode()
 
