@@ -48,6 +48,7 @@ _EXCEPTION = re.compile(
 # After a signal, whoever sent it knows the cause.
 _NO_CRASH = re.compile(r"SignalException: |^SystemExit(?:: 0)?$")
 _IGNORED_EXCEPTION = ("Exception ignored", "--- Logging error ---")
+_RELAYED = re.compile(r"RayTaskError\([\w.]+\): ")
 _MAX_TRACEBACK_LINES = 400
 _WARNING = re.compile(r"[WI]\d{4} |.{0,60}\bWARNING\b")
 _LSF_OUTPUT_FOLLOWS = "The output (if any) follows:"
@@ -71,6 +72,8 @@ class Endings(Listener):
     harmless_until: int = 0
     """A traceback that starts by this line is one that Python ignored."""
     is_harmless: bool = False
+    is_relayed: bool = False
+    """The open traceback is a worker's, and the error that Ray wrapped it in has been reported."""
     first_sign: Ended | None = None
     is_reported_ahead: bool = False
     """LSF may put its report of the end before the job's output."""
@@ -91,7 +94,7 @@ class Endings(Listener):
             self.harmless_until = line.number + 2
         elif text.rstrip().endswith(_TRACEBACK):
             if not self.is_open:
-                self.lines_left, self.speaker = _MAX_TRACEBACK_LINES, line.speaker
+                self.lines_left, self.speaker, self.is_relayed = _MAX_TRACEBACK_LINES, line.speaker, False
                 # PyTorch logs the tracebacks of what it recovers from as warnings.
                 self.is_harmless = _WARNING.match(text) is not None or line.number <= self.harmless_until
         elif not (self.is_harmless and line.number <= self.harmless_until):
@@ -122,6 +125,8 @@ class Endings(Listener):
             sign = Ended(signature.ending, evidence(line.text, start), signature.cause, node, signature.rank)
             self.first_sign = self.first_sign or (None if self.is_reported_ahead else sign)
             log.emit(sign)
+        if _RELAYED.search(line.text):
+            self.lines_left, self.speaker, self.is_relayed = _MAX_TRACEBACK_LINES, line.speaker, True
         return is_counted
 
     def follow(self, line: Line, log: Log) -> bool:
@@ -149,7 +154,7 @@ class Endings(Listener):
             log.emit(self.first_sign)
 
     def _give_up(self, log: Log, words: str = _TRACEBACK) -> None:
-        if self.is_open and not self.is_harmless:
+        if self.is_open and not (self.is_harmless or self.is_relayed):
             log.emit(Ended("traceback", words, "code"))
         self.lines_left = 0
 
