@@ -22,6 +22,9 @@ def test_the_demo_lives_says_what_to_open_and_is_marked_as_simulated(tmp_path):
         " count(parent) > 4 as resumes, bool_or(ending = 'oom') as crashes from jobs",
     )
     assert story == {"runs": 4, "retired": 1, "resumes": True, "crashes": True}
+    dips = query(out, "select step, message, is_folded from alerts where kind = 'reward_dip' order by step")
+    assert [(dip["step"], dip["is_folded"]) for dip in dips] == [(100, True), (158, False)]
+    assert all("timing/compute_reward" in dip["message"] and "Sandbox 503" in dip["message"] for dip in dips)
 
 
 def test_the_demo_leaves_a_real_store_alone(workspace):

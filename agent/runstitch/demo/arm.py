@@ -38,6 +38,8 @@ class Arm:
     opening: Sequence[Job]
     """The jobs that give the arm its story. After them it runs into one time limit after another."""
     collapses_at: float = math.inf
+    outage: range = range(0)
+    """The steps at which the sandbox that scores its answers is down."""
 
 
 class Chain:
@@ -80,6 +82,9 @@ class Chain:
 
     def _train(self, now: float) -> None:
         self._step += 1
+        for _ in range(5 if self._step in self._arm.outage else 0):
+            request = self._random.getrandbits(24)
+            self._say(now, f"Sandbox 503 for request {request:#08x}; it scores 0", "WARNING")
         self._say(now, f"WANDB_MIRROR kind=train step={self._step} metrics={json.dumps(self._metrics())}")
         if self._step % _SAVE_EVERY == 0:
             self._say(
@@ -92,6 +97,8 @@ class Chain:
         noise, learned = self._random.gauss, 1 - math.exp(-self._step / 90)
         health = math.exp(-max(0, self._step - self._arm.collapses_at) / 10)
         reward = 0.2 + (self._arm.final_reward - 0.2) * learned * (0.6 + 0.4 * health)
+        is_down = self._step in self._arm.outage
+        length, reward = 4200 + 5200 * (reward - 0.2), reward * (0.7 if is_down else 1)
         metrics = {
             "reward/avg_raw_reward": reward + noise(0, 0.022),
             "reward/avg_pass_at_8": min(1, 1 - (1 - reward) ** 2.6 + noise(0, 0.025)),
@@ -99,7 +106,8 @@ class Chain:
             "policy/raw_grad_norm": 0.15 * math.exp(noise(0, 0.2)),
             "policy/final_loss": 0.03 * (1 - learned) + noise(0, 0.006),
             "policy/policy_lr": 1e-6 * min(1, self._step / 20),
-            "generate/avg_num_tokens": 4200 + 5200 * (reward - 0.2) + noise(0, 120),
+            "generate/avg_num_tokens": length + noise(0, 120),
+            "timing/compute_reward": (3.5 if is_down else 0.5) * math.exp(noise(0, 0.1)),
         }
         if self._step % 20 == 0:
             metrics["eval/all/avg_score"] = reward - 0.05 + noise(0, 0.012)
@@ -108,10 +116,10 @@ class Chain:
     def _checkpoint(self) -> str:
         return f"/simulated/{self._arm.name}/checkpoints/global_step_{self._step}"
 
-    def _say(self, now: float, message: str) -> None:
+    def _say(self, now: float, message: str, level: str = "INFO") -> None:
         time = datetime.fromtimestamp(now).isoformat(" ", "milliseconds")
         self._write(
-            f"\x1b[36m(skyrl_entrypoint pid=7001)\x1b[0m {time} | INFO     | trainer:train:1 - {message}"
+            f"\x1b[36m(skyrl_entrypoint pid=7001)\x1b[0m {time} | {level:8} | trainer:train:1 - {message}"
         )
 
     def _write(self, line: str) -> None:

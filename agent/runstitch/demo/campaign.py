@@ -32,8 +32,15 @@ ARMS = (
         "Clip-higher",
         0.58,
         [Job(46, "cancelled"), Job(88, "time_limit", starts_afresh=True)],
+        outage=range(100, 112),
     ),
-    Arm("sim-dynamic", "Dynamic sampling", 0.64, [Job(28, "oom"), Job(75, "time_limit"), Job(97, "nccl")]),
+    Arm(
+        "sim-dynamic",
+        "Dynamic sampling",
+        0.64,
+        [Job(28, "oom"), Job(75, "time_limit"), Job(97, "nccl")],
+        outage=range(158, 230),
+    ),
     Arm("sim-no-kl", "No KL penalty", 0.6, [Job(83, "time_limit")], collapses_at=135),
 )
 CONFIG = Config(
