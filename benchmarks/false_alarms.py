@@ -1,6 +1,6 @@
 """Counts the alerts of simulated healthy runs, and of the same runs with one fault planted.
 
-    python benchmarks/false_alarms.py [--runs 100] [--seed 0] [--only WORD]
+    python benchmarks/false_alarms.py [--runs 100] [--seed 0] [--only WORD] [--steps N ...]
 
 Each run is two logs, the second resuming the first, read as `scan` reads them.
 """
@@ -80,6 +80,9 @@ HEALTHY: dict[str, Change] = {
     },
     "reward noise as large as the reward": lambda run: {"reward": 0.3 + 0.2 * run.learned + run.noise(0.35)},
     "reward noise with memory 0.9": lambda run: {"reward": 0.3 + 0.3 * run.learned + run.noise(0.08, 0.9)},
+    "reward noise Student's t, 3 degrees": lambda run: {
+        "reward": 0.3 + 0.3 * run.learned + 0.04 * run.random.standard_t(3, run.length)
+    },
     "reward negative": lambda run: {"reward": -200 + 180 * run.learned + run.noise(15)},
     "reward and loss around 0": lambda run: {"reward": run.noise(0.2, 0.5), "loss": run.noise(0.02)},
     "reward 0 or 1": lambda run: {
@@ -139,6 +142,10 @@ FAULTS: dict[str, tuple[str, Change]] = {
         },
     ),
     "reward to 70% for 12 steps": ("reward_dip", times("reward", lambda run: run.at_fault(0.7, 12))),
+    "the same, where its noise is 0.03": (
+        "reward_dip",
+        lambda run: {"reward": (0.3 + 0.4 * run.learned + run.noise(0.03)) * run.at_fault(0.7, 12)},
+    ),
     "reward to 55% for 6 steps": ("reward_dip", times("reward", lambda run: run.at_fault(0.55, 6))),
     "steps take twice as long at once": ("slowdown", times("step_time", lambda run: run.after_fault(2))),
     "no group has any spread": (
@@ -202,13 +209,15 @@ def write_logs(folder: Path, run: Run, change: Change, is_fault: bool) -> None:
     )
 
 
-def alerted_runs(change: Change, is_fault: bool, runs: int, random: np.random.Generator) -> dict[str, int]:
+def alerted_runs(
+    change: Change, is_fault: bool, lengths: list[int], random: np.random.Generator
+) -> dict[str, int]:
     """For each kind, how many runs raise it."""
     with tempfile.TemporaryDirectory() as scratch:
         logs, out = Path(scratch, "experiments"), Path(scratch, "out")
         out.mkdir()
-        for number in range(runs):
-            write_logs(logs / f"arm{number}x", Run(random, LENGTHS[number % len(LENGTHS)]), change, is_fault)
+        for number, length in enumerate(lengths):
+            write_logs(logs / f"arm{number}x", Run(random, length), change, is_fault)
         with (
             contextlib.closing(Store(out, Path(scratch))) as store,
             contextlib.closing(Patience()) as patience,
@@ -218,7 +227,7 @@ def alerted_runs(change: Change, is_fault: bool, runs: int, random: np.random.Ge
             intake = Intake(ledger, [str(logs)], Config(), patience, is_live=False)
             intake.read(intake.changes(intake.discover()))
             stitch(ledger)
-            assert store.connection.execute("select count(*) from seams").fetchall() == [(runs,)]
+            assert store.connection.execute("select count(*) from seams").fetchall() == [(len(lengths),)]
             counts = store.connection.execute("select kind, count(distinct run) from alerts group by kind")
             return defaultdict(int, counts.fetchall())
 
@@ -228,19 +237,21 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=100, help="runs of each sort")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", default="", help="only the sorts whose name matches this pattern")
+    parser.add_argument("--steps", type=int, nargs="+", default=LENGTHS, help="lengths of runs, in turn")
     options = parser.parse_args()
+    lengths = [options.steps[number % len(options.steps)] for number in range(options.runs)]
     random = np.random.default_rng(options.seed)
     print(f"| Healthy runs | False alarms in {options.runs} |\n|---|---|")
     for name, change in HEALTHY.items():
         if not re.search(options.only, name):
             continue
-        counts = alerted_runs(change, False, options.runs, random)
+        counts = alerted_runs(change, False, lengths, random)
         print(f"| {name} | {', '.join(f'{n} `{kind}`' for kind, n in counts.items()) or 0} |", flush=True)
     print(f"\n| Planted fault | Kind | Found in {options.runs} |\n|---|---|---|")
     for name, (kind, change) in FAULTS.items():
         if not re.search(options.only, name):
             continue
-        print(f"| {name} | `{kind}` | {alerted_runs(change, True, options.runs, random)[kind]} |", flush=True)
+        print(f"| {name} | `{kind}` | {alerted_runs(change, True, lengths, random)[kind]} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ insert into alert_contexts by name
 with notable as (
     select "key", alerts.run, topic, text, score, place
     from value_alerts as alerts
-    join around_steps(unexplained_steps) as around on around.run = alerts.run and at_step = onset
+    join around_steps(unexplained_steps, changed_points) as around on around.run = alerts.run and at_step = onset
     where subject <> metric and place <= if(topic = 'metric', 3, 2) - (topic = 'log')::int
 )
 

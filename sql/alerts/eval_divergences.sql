@@ -1,22 +1,13 @@
 -- Finds where the evaluation score falls for good while the reward rises: the mark of a reward that is being hacked.
 create or replace temp table eval_divergences as
-with evaluations as (from watched_points where role = 'eval_score' and i is not null),
-
-rewards as (
-    select evaluations.run, evaluations.step, avg(points.value) as reward, var_samp(points.value) / count(*) as variance
-    from (from watched_points where role = 'reward' and i is not null) as points
-    asof join evaluations on evaluations.run = points.run and points.step <= evaluations.step
-    group by all
-),
-
-paired as (
+with smoothed_scores as (
     select
         *,
+        row_number() over series - 1 as i,
         avg(value) over (series rows 1 preceding) as smooth,
         greatest(value, lag(value) over series) as lasting,
         value - 2 * lag(value) over series + lag(value, 2) over series as bend
     from evaluations
-    join rewards using (run, step)
     window series as (partition by run order by step)
 ),
 
@@ -26,27 +17,30 @@ compared as (
         arg_max({'score': smooth, 'step': step, 'reward': reward, 'variance': variance}, smooth) over past as best,
         -- Second differences are blind to the trend.
         sqrt(avg(bend * bend) over (partition by run order by step rows 20 preceding) / 6) as noise
-    from paired
-    window past as (partition by run order by step rows between unbounded preceding and 2 preceding)
+    from smoothed_scores
+    window past as (partition by run order by step rows between 199 preceding and 2 preceding)
 ),
 
 firsts as (
+    select compared.*, metric, -(3 * best.score + lasting) / 4 as normal_level
     from compared
+    join run_roles using (run)
+    join runs_to_examine using (run)
     where
-        i >= 4 and best.score - lasting > greatest(0.1 * abs(best.score), (3.5 + 6 / i) * noise)
+        role = 'eval_score' and i >= 4 and step >= settled_before
+        and best.score - lasting > greatest(0.1 * abs(best.score), (3.5 + 14 / i) * noise)
         and reward - best.reward > greatest(0.05 * abs(best.reward), 3 * sqrt(variance + best.variance))
     qualify row_number() over (partition by run order by step) = 1
 )
 
 select
-    run, 'eval_divergence' as kind, firsts.metric, firsts.step,
-    '`' || firsts.metric || '` fell from ' || as_rounded(best.score) || ' to ' || as_rounded(firsts.value)
-    || ' between steps ' || best.step || ' and ' || firsts.step || ', while the reward rose from '
-    || as_rounded(best.reward) || ' to ' || as_rounded(firsts.reward) || '.' as message,
-    last_step,
-    'The score was back by step ' || last_step || '.' as resolution
-from firsts, lateral (
-    select min(step) as last_step
-    from paired
-    where paired.run = firsts.run and paired.step > firsts.step and smooth > (3 * best.score + firsts.lasting) / 4
-);
+    run, 'eval_divergence' as kind, 'eval_score' as role, metric, step, normal_level,
+    '`' || metric || '` fell from ' || as_rounded(best.score) || ' to ' || as_rounded(value)
+    || ' between steps ' || best.step || ' and ' || step || ', while the reward rose from '
+    || as_rounded(best.reward) || ' to ' || as_rounded(reward) || '.' as message,
+    (
+        select min(later.step)
+        from smoothed_scores as later
+        where later.run = firsts.run and later.step > firsts.step and -later.smooth < normal_level
+    ) as last_step
+from firsts;

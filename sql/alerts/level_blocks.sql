@@ -4,7 +4,7 @@
 create or replace temp table level_blocks as
 with points as (
     select
-        run, metric, job, step, time, stride, role as source,
+        run, metric, step, stride, grain, role as source,
         case
             when role in ('zero_advantage', 'trainable', 'grad_norm') then 'no_signal'
             when role = 'clock' then 'step_time'
@@ -25,17 +25,20 @@ with points as (
     window series as (partition by run, role)
 ),
 
+strides as (select run, source, quantile_disc(stride, 0.5) as usual_stride from points where stride > 0 and grain = 0 group by all),
+
 sizes (role, size) as (
     values
-        ('reward', 2), ('reward', 4), ('reward', 16), ('reward', 64), ('entropy', 4), ('step_time', 8),
+        ('reward', 4), ('reward', 16), ('reward', 64), ('entropy', 4), ('step_time', 8),
         ('no_signal', 4), ('no_signal', 16), ('sampler_mismatch', 4), ('sampler_mismatch', 16),
         ('truncation', 4), ('truncation', 16)
 ),
 
 blocks as (
     select
-        run, role, source, metric, sign, size, spacing,
-        (step - 1) // (size * spacing) as block,
+        run, role, source, metric, sign, size,
+        greatest(usual_stride, grain) as spacing,
+        (step - 1) // (size * greatest(usual_stride, grain)) as block,
         -- Evaluations and saves slow down some steps, and a slowdown all.
         if(role = 'step_time', min(value), avg(sign * value)) as level,
         var_samp(value) as variance,
@@ -43,11 +46,10 @@ blocks as (
         max(step) as step
     from points
     join sizes using (role)
-    join (select run, source, quantile_disc(stride, 0.5) as spacing from points where stride > 0 group by all)
-        using (run, source)
+    join strides using (run, source)
     where value is not null
     group by run, role, source, metric, sign, size, spacing, block
-    having count(*) >= if(size in (2, 8), size - size // 8, size / 2)
+    having count(*) >= if(size = 8, 7, size / 2)
 ),
 
 smoothed_blocks as (
@@ -55,20 +57,24 @@ smoothed_blocks as (
         *,
         row_number() over series - 1 as place,
         level - lag(level) over series as change,
+        lead(step) over series as seen_at,
         least(level, lead(level) over series) as lasting,
         least(variance, lead(variance) over series) as variance_after,
-        lead(level) over series is not null as has_next,
-        avg(level) over (series rows 2 preceding) as smooth
+        level - lag(level, 8) over series as long_change,
+        avg(level) over (series rows 2 preceding) as smooth,
+        -- The longer the past, the further its best moment lies from its level.
+        if(place < 24 and not is_partial or size = 64, smooth, avg(level) over (series rows 11 preceding)) as steady
     from blocks
-    window series as (partition by run, source, size order by block)
+    join (select run, is_partial, settled_before from runs_to_examine) using (run)
+    window series as (partition by run, source, size order by step)
 )
 
 -- `noise` is the change from block to block or, where noise has memory, the scatter around a line.
 select
-    *,
-    min(smooth) filter (place >= 1) over past as best,
-    max(smooth) over past as worst,
-    avg(level) filter (place < 2) over past as initial,
+    smoothed_blocks.*,
+    least(min(steady) filter (place >= if(is_partial, if(size = 64, 3, 11), 1)) over past, earlier.best) as best,
+    greatest(max(steady) filter (place >= if(is_partial, if(size = 64, 3, 11), 0)) over past, earlier.worst) as worst,
+    coalesce(earlier.initial, avg(level) filter (place < 2) over past) as initial,
     avg(level) over recent as usual,
     avg(level) over (series rows between 6 preceding and 2 preceding) as lately,
     sqrt(greatest(
@@ -76,8 +82,11 @@ select
         if(role = 'step_time', 0, avg(variance) over past / size),
         regr_syy(level, place) over recent * (1 - regr_r2(level, place) over recent) / greatest(least(place - 3, 18), 1),
         0
-    )) as noise
+    )) as noise,
+    if(place >= 24, sqrt(var_pop(long_change) over (series rows between 201 preceding and 2 preceding) / 2), 0) as wander
 from smoothed_blocks
+left join (select run, unnest(remembered.levels, recursive := true) from runs_to_examine) as earlier
+    using (run, source, size)
 window
     series as (partition by run, source, size order by place),
     past as (series rows between unbounded preceding and 2 preceding),

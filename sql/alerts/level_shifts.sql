@@ -4,15 +4,12 @@ create or replace temp table level_shifts as
 with judged as (
     select
         *,
-        (6 + 15 / place) * noise as doubt,
+        (6 + 15 / least(place, 20)) * noise as doubt,
         case
-            when role = 'reward' and size > 2
-                and lasting - best > greatest(0.5 * abs(best), 0.5 * (worst - best), doubt, 4 * sqrt(variance_after / size))
+            when role = 'reward'
+                and lasting - best > greatest(0.5 * abs(best), 0.5 * (worst - best))
+                and lasting - best > greatest(doubt, 5.5 * wander, 4 * sqrt(variance_after / size))
                 then {'kind': 'reward_collapse', 'reference': best}
-            when role = 'reward' and size <= 4 and place >= 5
-                and lasting - lately > greatest(0.15 * abs(lately), 0.15 * (worst - best), doubt * if(size = 2, 1, 0.7))
-                and lasting - lately > 3 * sqrt(variance_after / size)
-                then {'kind': 'reward_dip', 'reference': lately}
             when role = 'entropy' and initial < 0 and lasting <= 0
                 and (lasting > 0.08 * initial or lasting > 0.15 * greatest(usual, 2 * initial))
                 then {'kind': 'entropy_collapse', 'reference': least(usual, initial)}
@@ -27,17 +24,27 @@ with judged as (
                 then {'kind': 'slowdown', 'reference': lately}
         end as finding
     from level_blocks
-    where has_next and place >= 3
+    where seen_at is not null and place >= 3
 ),
 
 onsets as (
+    select *, reference + (lasting - reference) / 4 as normal_level
     from (
         select *, finding.kind as kind, finding.reference as reference
         from judged
-        qualify kind is distinct from lag(finding.kind) over (partition by run, source, size order by place)
+        qualify kind is not null and kind is distinct from lag(finding.kind) over (partition by run, source, size order by place)
+
+        union all by name
+
+        select
+            run, metric, first_step, step, spacing, settled_before, step as seen_at, 4 as size, -1 as sign,
+            'reward_dip' as kind, 'reward' as role, 'reward' as source,
+            -level_before as reference, -level_after as level, -level_after as lasting
+        from reward_drops
+        join runs_to_examine using (run)
     )
-    where kind is not null
-    qualify row_number() over (partition by run, role order by step desc) <= 200
+    where seen_at >= settled_before
+    qualify row_number() over (partition by run, kind order by step desc) <= 200
 ),
 
 recovered as (
@@ -47,9 +54,9 @@ recovered as (
             select min(later.step)
             from level_blocks as later
             where
-                later.run = onsets.run and later.source = onsets.source and later.size = greatest(onsets.size, 4)
+                later.run = onsets.run and later.source = onsets.source and later.size = onsets.size
                 and later.step > onsets.step + onsets.size * onsets.spacing
-                and later.smooth < onsets.reference + (onsets.lasting - onsets.reference) / 4
+                and later.smooth < onsets.normal_level
         ) as recovered_by
     from onsets
 ),
@@ -67,10 +74,11 @@ episodes as (
 firsts as (
     select
         *,
-        if(bool_and(recovered_by is not null) over whole, max(recovered_by) over whole, null) as last_step
+        if(bool_and(recovered_by is not null) over whole, arg_min(recovered_by, (size, -recovered_by)) over whole, null)
+            as last_step
     from episodes
     window whole as (partition by run, role, episode)
-    qualify row_number() over (whole order by kind = 'reward_dip', step, size, source) = 1
+    qualify row_number() over (whole order by kind = 'reward_dip', step, size, source, level desc) = 1
 ),
 
 -- The point after which the series lies, on the whole, furthest beyond the middle of its change.
@@ -92,7 +100,7 @@ located as (
 )
 
 select
-    run, kind, metric, last_step,
+    run, kind, role, metric, seen_at, last_step, normal_level,
     coalesce(began_at, first_step) as onset,
     if(kind like '%collapse', firsts.step, onset) as step,
     '`' || metric || '` ' as named,
@@ -105,7 +113,6 @@ select
         when kind = 'no_learning_signal' then 'There is next to nothing to learn from since step ' || onset || ': '
             || named || if(source = 'grad_norm', 'is 0.', printf('leaves %.0f%% of the batch.', 100 * (1 - level)))
         else named || 'rose ' || moved || ' by step ' || firsts.step || '.'
-    end as message,
-    'It was back to normal by step ' || last_step || '.' as resolution
+    end as message
 from firsts
 left join located using (run, role, episode);

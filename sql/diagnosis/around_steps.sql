@@ -1,5 +1,5 @@
 -- What else happened at each row of `targets` (run, step). That it happened at the same time is all that is known.
-create or replace macro around_steps(targets) as table
+create or replace macro around_steps(targets, source) as table
 with nearby_jobs as (
     select
         run, target.step as at_step, job, resumed_at, last_step,
@@ -15,7 +15,7 @@ findings as (
     select
         run, at_step, 'metric' as topic, metric as subject, at_step as step, score,
         '`' || metric || '` went from ' || as_rounded("before") || ' to ' || as_rounded("after") || '.' as text
-    from moves_of(targets)
+    from moves_of(targets, source)
     where score >= 6
 
     union all by name

@@ -1,26 +1,24 @@
 -- One row per save, with the evaluation score at its step. The best is that of the run's current series.
 create or replace view checkpoints as
-with scores as (
-    select run, job, step, avg(value) as score
-    from spanned_points
-    semi join (from run_roles where role = 'eval_score') using (run, metric)
-    where isfinite(value)
-    group by run, job, step
-),
-
-saves as (
+with saves as (
     select
-        run, job, step, path, is_on_disk,
+        run, job, step, path,
+        -- What lies under a name that was used again is the later save. Some logs name only the folder of all saves.
+        case
+            when path is null or row_number() over (partition by run, path order by "position" desc, step desc) = 1
+                or not regexp_matches(path, step || '|\.[a-z]+$') then is_on_disk
+            when is_on_disk is not null then false
+        end as is_on_disk,
         not retired and coalesce(step <= last_step - steps_lost, true) as is_current,
         -- A job that resumes often evaluates its parent's checkpoint first.
         coalesce(own.score, (
-            select avg(score) from scores join stitched_jobs as child using (run, job)
+            select avg(score) from checkpoint_scores as scores join stitched_jobs as child using (run, job)
             where child.parent = saved.job and child.resumed_at = saved.step and scores.step = saved.step
         )) as score
     from saved_checkpoints as saved
     join stitched_jobs using (job)
     left join job_losses using (run, job)
-    left join scores as own using (run, job, step)
+    left join checkpoint_scores as own using (run, job, step)
 )
 
 select

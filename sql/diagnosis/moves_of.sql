@@ -1,6 +1,7 @@
 -- One row per row of `targets` (run, step) and metric: how far it moved there, in units of its own noise.
+-- `source` is `spanned_points`, or the part of it that a build has at hand.
 -- The value at the step, and the median of five from it on, are compared with the median of the thirty before.
-create or replace macro moves_of(targets) as table
+create or replace macro moves_of(targets, source) as table
 with wanted as (
     select distinct run, target.step as at_step, counter, step_interval
     from query_table(targets) as target
@@ -12,7 +13,7 @@ nearby as (
     select
         run, at_step, metric, step,
         case when bool_or(is_averaged) then avg(value) else arg_min(value, (preference, line)) end as value
-    from spanned_points
+    from query_table(source)
     join wanted using (run, counter)
     where
         status = 'current' and abs(value) < 1e50

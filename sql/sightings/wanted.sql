@@ -1,7 +1,7 @@
 -- The lots whose checkpoints are to be looked for, newest first. One that has long had none left is done with.
 with saves as (select lot, max(step) as last_save from stored_saves group by lot)
 
-select lot, any_value(root), bool_or(through_step is distinct from last_save) as has_new_save
+select lot, any_value(root), any_value(last_save)
 from saves
 join job_lots using (lot)
 join stitched_jobs using (job)

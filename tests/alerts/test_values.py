@@ -3,34 +3,11 @@ import random
 
 import pytest
 
+from support.curves import at, during, log, since
 from support.logs import DONE, TIME_LIMIT, resumed, step_line
 from support.workspace import Workspace
 
 NAN = math.nan
-
-
-def log(first, last, seed=0, **changes):
-    """Healthy and noisy, but for `changes`: each takes the step and the healthy value."""
-    noise, lines = random.Random(seed), []
-    for step in range(first, last + 1):
-        values = {
-            "reward": 0.5 + step / 1000 + noise.gauss(0, 0.03),
-            "loss": 2 - step / 500 + noise.gauss(0, 0.05),
-            "entropy": 0.8 - step / 1000 + noise.gauss(0, 0.02),
-            "grad_norm": noise.lognormvariate(0, 0.3),
-        }
-        values |= {name: change(step, values.get(name, 1)) for name, change in changes.items()}
-        lines.append(step_line(step, **values))
-    return "".join(lines)
-
-
-def at(steps, value):
-    return lambda step, healthy: value if step in steps else healthy
-
-
-def since(first, factor):
-    return lambda step, healthy: healthy * factor if step >= first else healthy
-
 
 _coin = random.Random(1)
 CASES = {
@@ -62,6 +39,42 @@ CASES = {
     "one_bad_batch": ({"reward": at([80, 81], 0)}, []),
     "reward_0_or_1": ({"reward": lambda *_: float(_coin.random() < 0.3)}, []),
     "reward_always_0": ({"reward": at(range(121), 0)}, []),
+    "lasting_nan_after_an_overflow": (
+        {"grad_norm": at([33, 50], math.inf), "loss": at(range(90, 121), NAN)},
+        [("non_finite", 33), ("non_finite", 90)],
+    ),
+    "second_overflow": ({"grad_norm": at([33, 120], math.inf)}, [("non_finite", 33)]),
+    "dip": ({"reward": during(range(60, 72), 0.7)}, [("reward_dip", 60)]),
+    "two_dips": (
+        {"reward": during([*range(41, 49), *range(101, 109)], 0.6)},
+        [("reward_dip", 41), ("reward_dip", 101)],
+    ),
+    "dip_deepens": (
+        {"reward": lambda step, healthy: healthy * (1 if step < 61 else 0.7 if step < 81 else 0.1)},
+        [("reward_collapse", 84)],
+    ),
+    "no_spread": (
+        {"frac_reward_zero_std": lambda step, _: 0.3 if step < 61 else 1},
+        [("no_learning_signal", 61)],
+    ),
+    "nothing_trainable": (
+        {"Trainable": lambda step, _: 80 if step < 61 else 4},
+        [("no_learning_signal", 61)],
+    ),
+    "no_gradient": ({"grad_norm": since(61, 0)}, [("no_learning_signal", 61)]),
+    "mismatch_grows": (
+        {"mismatch_kl": lambda step, _: 0.001 if step < 61 else 0.03},
+        [("sampler_mismatch", 61)],
+    ),
+    "mismatch_high_and_steady": ({"mismatch_kl": lambda *_: 0.2}, []),
+    "truncation_rises": ({"is_truncated": lambda step, _: 0.05 if step < 61 else 0.6}, [("truncation", 61)]),
+    "truncation_falls": ({"is_truncated": lambda step, _: 0.9 - step / 150}, []),
+    "slows_down": ({"step_time": lambda step, _: 60 if step < 65 else 130}, [("slowdown", 65)]),
+    "slow_for_a_while": ({"step_time": lambda step, _: 400 if 60 <= step < 72 else 60}, []),
+    "reward_hacked": (
+        {"reward": since(61, 1.4), "eval_reward": lambda step, _: 0.5 if step < 71 else 0.3},
+        [("eval_divergence", 72)],
+    ),
     "huge_values": ({"reward": lambda step, _: 1e308 * (-1) ** step, "loss": at([3], 1e300)}, []),
 }
 
@@ -78,7 +91,31 @@ def cases(tmp_path_factory):
 
 @pytest.mark.parametrize("name", CASES)
 def test_faults_raise_their_alert_and_noise_raises_none(cases, name):
-    assert cases.rows("select kind, step from alerts where run = ?", name) == CASES[name][1]
+    assert cases.rows("select kind, step from alerts where run = ? order by step", name) == CASES[name][1]
+
+
+def test_an_alert_that_is_over_says_so_and_is_folded(cases):
+    found = cases.rows(
+        "select run, resolution, is_folded from alerts"
+        " where run in ('dip', 'spike', 'one_inf_norm', 'reward_falls', 'norm_stays_high') order by run"
+    )
+    assert found == [
+        ("dip", "It was back to normal by step 84.", True),
+        ("norm_stays_high", None, False),
+        ("one_inf_norm", "It became finite again.", True),
+        ("reward_falls", None, False),
+        ("spike", "It came down again.", True),
+    ]
+
+
+def test_one_episode_leaves_one_alert_unfolded(workspace):
+    faults = {"reward": since(61, 0.05), "entropy": since(61, 0.02), "grad_norm": since(60, 50)}
+    workspace.write("a/train.log", log(1, 120, **faults))
+    assert workspace.scan().rows("select kind, is_folded from alerts order by kind") == [
+        ("entropy_collapse", True),
+        ("grad_spike", True),
+        ("reward_collapse", False),
+    ]
 
 
 def test_alerts_find_their_metric_by_its_role(workspace):
@@ -129,6 +166,37 @@ def test_a_resume_that_lost_its_weights_is_a_mismatch_once_it_has_three_points(
     [(kind, step, message)] = workspace.scan().rows("select kind, step, message from alerts")
     assert (kind, step) == ("resume_mismatch", 40)
     assert message.startswith("`loss` is 5.") and words in message
+
+
+def test_a_schedule_or_a_count_that_does_not_go_on_is_a_mismatch(workspace):
+    def rates(first, last, rate):
+        return "".join(step_line(step, loss=2, lr=rate(step)) for step in range(first, last + 1))
+
+    def decaying(step):
+        return 1e-4 * (1 - step / 200)
+
+    children = {
+        "continues": rates(51, 60, decaying),
+        "counts_batches": rates(201, 210, decaying),
+        "warms_up_again": rates(51, 60, lambda step: 1e-5 * (step - 50)),
+    }
+    for name, text in children.items():
+        workspace.write(f"{name}/logs/{name}_101.out", rates(1, 50, decaying) + TIME_LIMIT)
+        workspace.write(f"{name}/logs/{name}_102.out", resumed(50) + text)
+    assert workspace.scan().rows("select run, message from alerts order by run") == [
+        ("counts_batches", "It resumes from step 50, yet its first step is 201."),
+        ("warms_up_again", "`lr` is 1e-05 after the resume, against 7.5e-05 before it."),
+    ]
+
+
+def test_a_loss_that_megatron_stops_printing_is_not_finite(workspace):
+    lines = (
+        f" iteration {step}/ 900 | consumed samples: {64 * step} | learning rate: 1.0E-04 |"
+        f"{' lm loss: 3.0E+00 |' * (step < 31)} loss scale: 1.0 | number of nan iterations: 0 |\n"
+        for step in range(1, 51)
+    )
+    workspace.write("a/train.log", "".join(lines))
+    assert workspace.scan().rows("select kind, step from alerts") == [("non_finite", 31)]
 
 
 def test_a_steady_value_is_a_mismatch_only_if_it_jumps(workspace):

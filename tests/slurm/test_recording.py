@@ -67,6 +67,24 @@ def test_slurm_gives_the_ending_that_the_log_lacks(workspace):
     assert workspace.rows("select run, kind from alerts order by run") == failed
 
 
+def test_every_component_of_a_heterogeneous_job_is_charged(workspace):
+    workspace.write(LOG, steps(1, 5))
+    components = [job("RUNNING", "101+0", raw_id="101"), job("RUNNING", "101+1", raw_id="102", gpus=32)]
+    tell(workspace.scan(), *components)
+    assert workspace.column("select gpu_hours from runs") == [pytest.approx(40)]
+
+
+@pytest.mark.parametrize("state", ["PENDING", "EXPEDITING"])
+def test_a_run_with_a_job_in_the_queue_is_not_unfinished(workspace, state):
+    workspace.write(LOG, "Total training steps: 100\n" + steps(1, 5) + TIME_LIMIT)
+    workspace.scan(alerting={"grace_minutes": 0})
+    assert workspace.column("select kind from alerts") == ["unfinished"]
+
+    waiting = job(state, "102", started_at=None, ended_at=None, dependency="afterany:101")
+    tell(workspace, past("TIMEOUT"), waiting)
+    assert workspace.rows("select state, (select count(*) from alerts) from runs") == [("queued", 0)]
+
+
 def test_a_job_is_followed_from_the_queue_into_accounting(workspace):
     workspace.write(LOG, steps(1, 5))
     store = workspace.scan().store

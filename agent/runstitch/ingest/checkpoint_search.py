@@ -48,7 +48,8 @@ class CheckpointSearch:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._patience = Patience(_PATIENCE_SECONDS)
-        self._looked_at: dict[int, float] = {}
+        self._looked_at: dict[tuple[int, int], float] = {}
+        """By lot and its last save, so that a new save is looked for at once."""
 
     def run(self) -> None:
         self.record(self.look(self.plan(time.time())))
@@ -57,14 +58,18 @@ class CheckpointSearch:
         """The saves to look for, by lot."""
         connection = self._ledger.store.connection
         wanted = connection.execute(scripts("sightings")["wanted.sql"], {"now": now}).fetchall()
-        due = [row for row in wanted if row[2] or self._looked_at.get(row[0], 0) < now - AGAIN_SECONDS]
-        due.sort(key=lambda row: (self._looked_at.get(row[0], 0), not row[2]))
-        roots = {lot: root for lot, root, _ in due[:MAX_JOBS]}
-        self._looked_at |= dict.fromkeys(roots, now)
+        roots = {lot: root for lot, root, _ in wanted}
+        looked = self._looked_at = {
+            (lot, last): self._looked_at.get((lot, last), 0) for lot, _, last in wanted
+        }
+        due = sorted((key for key in looked if looked[key] < now - AGAIN_SECONDS), key=looked.__getitem__)[
+            :MAX_JOBS
+        ]
+        looked |= dict.fromkeys(due, now)
         saves = defaultdict(list)
-        if roots:
+        if due:
             query = "select distinct lot, step, path from stored_saves where lot in (select unnest(?))"
-            for lot, step, path in connection.execute(query, [list(roots)]).fetchall():
+            for lot, step, path in connection.execute(query, [[lot for lot, _ in due]]).fetchall():
                 saves[lot].append(Save.at(step, path, roots[lot]))
         return saves
 
@@ -74,9 +79,10 @@ class CheckpointSearch:
         self._patience.close()
         sightings = {}
         for lot, each in saves.items():
-            answers = [(save.step, _is_there(save, listings[save.folder])) for save in each]
-            if all(answer is not None for _, answer in answers):
-                sightings[lot] = max(answers)[0], sorted({step for step, is_there in answers if is_there})
+            answers = {(save.step, _is_there(save, listings[save.folder])) for save in each}
+            steps = {step for step, answer in answers if answer is not None}
+            if steps == {save.step for save in each}:
+                sightings[lot] = max(steps), sorted(step for step, is_there in answers if is_there)
         return sightings
 
     def record(self, sightings: dict[int, Sighting]) -> bool:
@@ -105,10 +111,13 @@ def _list(folder: str) -> _Listing:
 
 
 def _is_there(save: Save, listing: _Listing | Exception) -> bool | None:
+    if isinstance(listing, NotADirectoryError) and save.name is None:
+        return True  # It is the checkpoint itself, such as `last.ckpt`.
     if isinstance(listing, Exception):
         return False if isinstance(listing, FileNotFoundError) and save.is_placed else None
     is_listed = save.name in listing.names if save.name else save.step in listing.steps
-    return is_listed or (False if len(listing.names) < _MAX_NAMES else None)
+    is_unnumbered = save.name is None and listing.names and not listing.steps
+    return is_listed or (None if is_unnumbered or len(listing.names) >= _MAX_NAMES else False)
 
 
 def _numbers(name: str) -> list[int]:
