@@ -3,12 +3,11 @@
 import posixpath
 import re
 
-_NUMBERED = re.compile(
-    r"(?:global_?step|checkpoint|ckpt|iter(?:ation)?|(?:training_)?step)s?[-_=]?(\d{1,15})(?:\.\w+)*", re.I
-)
+from runstitch.formats.checkpoint_names import step_named
+
 _WEIGHTS = re.compile(r"\.(?:pt|pth|ckpt|bin|safetensors|pkl|tar|npz|json)$", re.I)
 _SAYS_NOTHING = re.compile(
-    r"last|latest|best|final|model|meta|optim|rank|global|checkpoint|ckpt|epoch|iter|step|state|loss|val"
+    r"last|latest|best|final|model|meta|optim|rank|global|checkpoint|ch?kpt|epoch|iter|step|state|loss|val"
     r"|[\d\W_]",
     re.I,
 )
@@ -22,8 +21,8 @@ def split_checkpoint(path: str) -> tuple[str, int | None]:
     """
     names = posixpath.normpath(path).split("/")
     for depth in reversed(range(max(0, len(names) - 3), len(names))):
-        if numbered := _NUMBERED.fullmatch(names[depth]):
-            return _folder(names[:depth]), int(numbered[1])
+        if (step := step_named(names[depth])) is not None:
+            return _folder(names[:depth]), step
     if _WEIGHTS.search(names[-1]) or names[-1] in ("last", "latest"):
         own_name = _SAYS_NOTHING.sub("", _WEIGHTS.sub("", names[-1]))
         return _folder([*names[:-1], own_name] if own_name else names[:-1]), None

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from runstitch.config.reading import LATEST_STEP as LATEST_STEP
+from runstitch.config.reading import RECORD_NUMBER as RECORD_NUMBER
 from runstitch.config.signatures import Cause, Rank
 from runstitch.config.signatures import EndingKind as EndingKind
 
@@ -16,8 +18,6 @@ RECORD = "record"
 """The counter of rows that can only be numbered."""
 ACROSS_EPOCHS = "counted across epochs"
 """The source of a step that was added up from a count that starts again with each epoch."""
-RECORD_NUMBER = "record number"
-"""The source of a step that only counts the records, as the log gives none."""
 
 
 class Record(Struct, tag=True):

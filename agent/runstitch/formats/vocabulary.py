@@ -56,6 +56,7 @@ is_identifier_key = _test_for(f"^{_any('identifiers')}$")
 _names_items = _test_for(_word("items", "not_counting", "other_work"))
 says_not_counting = _test_for(_word("not_counting"))
 says_not_measuring = _test_for(_word("not_measuring"))
+is_heading_word = _test_for(f"^{_any('heading_words', 'validation', 'test')}$")
 says_other_work = _test_for(_word("other_work"))
 
 _COUNTERS = [
@@ -78,6 +79,21 @@ def unit_of(key: str) -> str:
 def may_count(key: str) -> bool:
     """Whether a field could be the counter, if its values rise."""
     return not (_names_items(key) or is_result_key(key) or is_time_key(key) or is_identifier_key(key))
+
+
+@lru_cache(maxsize=4096)
+def counter_in(key: str) -> Counter | None:
+    """In a line, words that describe it may run into its name: `Learning iteration`, `Epoch(train)`."""
+    names = re.sub(r"\(\w+\)$", "", key).split() or [""]
+    for start in range(max(len(names) - 3, 0), len(names)):
+        if counter := counter_of(" ".join(names[start:])):
+            before = " ".join(names[:start])
+            return None if says_not_counting(before) or is_result_key(before) else counter
+    return None
+
+
+def markers(name: str) -> tuple[str, ...]:
+    return tuple({each: None for word in WORDS[name] for each in (word, word.capitalize(), word.upper())})
 
 
 def counters_among(keys: Iterable[str]) -> list[tuple[Counter, str]]:

@@ -51,7 +51,11 @@ CASES = {
     ),
     "results after the batches": (
         twice("step {n}0 loss 0.9\nstep {n}5 loss 0.8\nTest set: Average loss: 0.{n}, Accuracy: 9/10 (90%)"),
-        {"loss": [(10, 0.9), (15, 0.8), (20, 0.9), (25, 0.8)], "Average loss*": [(15, 0.1), (25, 0.2)]},
+        {
+            "loss": [(10, 0.9), (15, 0.8), (20, 0.9), (25, 0.8)],
+            "Average loss*": [(15, 0.1), (25, 0.2)],
+            "Accuracy*": [(15, 90), (25, 90)],
+        },
     ),
     "torchvision's results": (
         twice("step {n}0 loss 0.9\nstep {n}5 loss 0.8\n * Acc@1 0.{n}"),
@@ -83,8 +87,14 @@ CASES = {
     ),
     "a bare count before a loss": (twice("{n}/900 train_loss: 0.{n}"), {"train_loss": RISING}),
     "aligned names": (twice("Epoch {n}\nVal   Loss: 0.{n}"), {"Val Loss*": RISING}),
-    "batches with no count": (twice("Epoch {n}" + "".join(f"\nloss: 0.{{n}}{i}" for i in range(7))), {}),
-    "counts below their results": (twice("Train loss: 0.{n}\nEpoch {n}") + "Train loss: 0.3\n", {}),
+    "batches with no count": (
+        twice("Epoch {n}" + "".join(f"\nloss: 0.{{n}}{i}" for i in range(4))),
+        {"loss": list(enumerate([0.1, 0.11, 0.12, 0.13, 0.2, 0.21, 0.22, 0.23], 1))},
+    ),
+    "counts below their results": (
+        twice("Train loss: 0.{n}\nEpoch {n}") + "Train loss: 0.3\n",
+        {"Train loss": RISING},
+    ),
     "the steps of a printed episode": (twice("  Step {n}:\nreward=0.{n}"), {}),
     "progress of other work": ("".join(f"Processed batch {n}/9, rate: 0.{n}\n" for n in range(1, 9)), {}),
     "worked arithmetic": ("".join(f"Step {n}: The area is {n}.125\n" for n in range(1, 9)), {}),

@@ -5,13 +5,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runstitch.formats.console import ConsoleReader
-from runstitch.formats.console.catalog import LISTENERS
 from runstitch.formats.events import Progress, Record
 from runstitch.formats.reader import ReadSettings
 from support.console import only, read, trainer_steps
+from support.console_logs import SAMPLES
 from support.trainer_log import Job
 
-LOGS = [sample.text.encode() for listener in LISTENERS for sample in listener.samples]
+LOGS = [sample.text.encode() for samples in SAMPLES.values() for sample in samples]
 LOGS += [
     Job(total=12, start=5, eval_steps=4, extra_keys=0, is_buffered=flag).run().out for flag in (False, True)
 ]

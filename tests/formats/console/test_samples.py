@@ -2,15 +2,21 @@
 
 import pytest
 
-from runstitch.formats.console.catalog import LISTENERS, TRAINERS
 from runstitch.formats.console.listener import Row
+from runstitch.formats.console.patterns import TRAINERS
 from runstitch.formats.events import Clock, Progress, Record, Warned
+from support import console_logs
 from support.console import only, read
 
 SAMPLES = [
-    pytest.param(listener, sample, id=f"{listener.name}-{index}")
-    for listener in LISTENERS
-    for index, sample in enumerate(listener.samples)
+    pytest.param(name, sample, id=f"{name}-{index}")
+    for name, samples in console_logs.SAMPLES.items()
+    for index, sample in enumerate(samples)
+]
+FORMATS = [
+    pytest.param(name, format, id=f"{name}-{index}")
+    for name, trainer in TRAINERS.items()
+    for index, format in enumerate(trainer.formats)
 ]
 
 
@@ -29,26 +35,28 @@ def described(events):
     return shown
 
 
-@pytest.mark.parametrize(("listener", "sample"), SAMPLES)
-def test_sample_gives_its_expected_events(listener, sample):
+@pytest.mark.parametrize(("name", "sample"), SAMPLES)
+def test_sample_gives_its_expected_events(name, sample):
     assert described(read(sample.text)) == described(sample.expected)
 
 
-@pytest.mark.parametrize(("listener", "sample"), SAMPLES)
-def test_windows_line_ends_and_a_missing_last_one_change_no_record(listener, sample):
+@pytest.mark.parametrize(("name", "sample"), SAMPLES)
+def test_windows_line_ends_and_a_missing_last_one_change_no_record(name, sample):
     expected = described(only(Record, read(sample.text)))
     assert described(only(Record, read(sample.text.replace("\n", "\r\n")))) == expected
     assert described(only(Record, read(sample.text.rstrip("\n")))) == expected
 
 
-@pytest.mark.parametrize(("listener", "sample"), SAMPLES)
-def test_no_trainer_claims_a_line_of_another_format(listener, sample):
-    allowed = {listener.name, *getattr(listener, "appears_with", ())}
+@pytest.mark.parametrize(("name", "sample"), SAMPLES)
+def test_no_trainer_claims_a_line_of_another_format(name, sample):
+    allowed = {name, *(TRAINERS[name].appears_with if name in TRAINERS else ())}
     for line in sample.text.split("\n"):
         assert {record.format for record in only(Record, read(line + "\n"))} <= allowed
 
 
-@pytest.mark.parametrize("trainer", TRAINERS)
-def test_every_trainer_has_a_sample_with_its_own_record(trainer):
-    records = [record for sample in trainer.samples for record in only(Record, read(sample.text))]
-    assert trainer.name in {record.format for record in records}
+@pytest.mark.parametrize(("name", "format"), FORMATS)
+def test_a_formats_sample_gives_what_it_says(name, format):
+    [record] = read(format.sample + "\n")[-1:] if not format.total else only(Record, read(format.sample))
+    place = ["validation" * record.is_validation, record.counter, str(record.step)]
+    values = ", ".join(f"{key}={value:g}" for key, value in zip(record.keys, record.values, strict=True))
+    assert (record.format, f"{' '.join(filter(None, place))}: {values}") == (name, format.gives)

@@ -2,10 +2,11 @@
 
 import re
 
+from runstitch.formats.checkpoint_names import step_in_path, step_named
 from runstitch.formats.console.line import Line
 from runstitch.formats.console.listener import Listener, Row, Sample
 from runstitch.formats.console.log import Log, Memory
-from runstitch.formats.console.messages import clean_path, step_in_path
+from runstitch.formats.console.messages import clean_path
 from runstitch.formats.console.numbers import STEP, parse_step
 from runstitch.formats.console.pairs import count_prose
 from runstitch.formats.events import Fresh, Resumed, Saved
@@ -48,9 +49,7 @@ _STEP = re.compile(
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[^\s'\"`,;()\[\]]+")
-_CHECKPOINT_NAME = re.compile(
-    r"\.(?:pt|pth|ckpt|bin|tar|pkl|safetensors)$|^(?:checkpoint|ckpt|global_step)[-_]?\d"
-)
+_PATH = re.compile(r"[^\d/]/|/[^\d/]|\.(?:pt|pth|ckpt|bin|tar|pkl|safetensors)$")
 
 
 class Checkpoints(Listener):
@@ -130,7 +129,7 @@ def _step_and_path(text: str) -> tuple[int | None, str | None]:
         clean_path(word) for word in _WORD.findall(re.sub(r"\b(?:path|dir|file|checkpoint)=", " ", text))
     )
     path = next(
-        (word for word in words if re.search(r"[^\d/]/|/[^\d/]", word) or _CHECKPOINT_NAME.search(word)), None
+        (word for word in words if _PATH.search(word) or ("=" not in word and step_named(word))), None
     )
     if path and (numbered := re.fullmatch(r"(.*)/(\d{1,12})/?", path)):  # As Orbax names them.
         return int(numbered[2]), numbered[1]

@@ -1,7 +1,6 @@
 """When the job started: the first full date and time in its log."""
 
-import re
-
+from runstitch.formats.console.dates import ABOUT_ANOTHER_TIME, Dates
 from runstitch.formats.console.line import Line
 from runstitch.formats.console.listener import Listener
 from runstitch.formats.console.log import Log, Memory
@@ -9,10 +8,6 @@ from runstitch.formats.console.times import find_time
 from runstitch.formats.events import Clock
 
 LAST_LINE_SEARCHED = 5000
-_ABOUT_ANOTHER_TIME = re.compile(
-    r"\bSMP\b|\b[Bb]uilt\b|[Bb]uild[ _]?(?:[Dd]ate|[Tt]ime)|[Cc]ommit|^Date: {3}|^[-dl][-r][-w][-xs]"
-    r"|(?:Submit|Eligible|Accrue|End)[ _]?[Tt]ime|[Mm]odif|[Ee]xpir|[Dd]eadline|[Mm]aintenance|created_at"
-)
 
 
 class FirstClock(Listener):
@@ -27,7 +22,9 @@ class FirstClock(Listener):
         head = line.text[:160]
         if line.number > LAST_LINE_SEARCHED:
             log.memory.wants_clock = False
-        elif (time := find_time(head)) is not None and not _ABOUT_ANOTHER_TIME.search(head):
+        elif (time := find_time(head)) is not None and not ABOUT_ANOTHER_TIME.search(head):
             log.memory.wants_clock = False
             log.emit(Clock(time))
+            log.clock()
+            log.memory.dates = Dates.starting(time)
         return False

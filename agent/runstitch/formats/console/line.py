@@ -4,6 +4,7 @@ import re
 
 from msgspec import Struct
 
+from runstitch.formats.decoding import to_text
 from runstitch.formats.masking import mask_secrets
 
 _ANSI = re.compile(r"\x1b(?:\[[0-9;?]{0,40}[A-Za-z])?")
@@ -17,10 +18,12 @@ _NAMED_RANK = re.compile(
     r"(?<![a-z_])(?:global_|local_)?(?:rank|gpu(?=[ :]?\d+\]))[ :=_-]{0,2}(\d{1,6})(?![\d.])"
 )
 _REPEATED = " [repeated "
-_LOGGER_PART = re.compile(
-    r"""[\s|:-]*+(?:
+_LOGGER_PREFIX = re.compile(
+    r"""(?:[\s|:-]*+(?:
         \[(?![^\]]{0,80}?(?i:step|iter|epoch|batch|episode|update|val|test|loss))
-        (?![\d ]{1,20}[/,][\d ]{1,20}\])[^\]]{0,120}\]
+        (?![\d ]{1,20}[/,][\d ]{1,20}\])
+        (?!(?:(?i:t|s|it|ep|gen|round)[=:]?)?[ ]*\d+\][ :|-]*[^\W\d][\w /.@-]{0,40}[=: ][ ]*-?\d)
+        [^\]]{0,120}\]
       | (?:\d{2,4}[-/]\d\d(?:[-/]\d{2,4})?[ T_]|[IWEF]\d{4}[ ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?
         (?:Z|[ ][AP]M|[+]\d\d:?\d\d)?(?:[ ]+\d+(?=[ ]+\S+\.py:))?
       | [A-Za-z_][\w.]{0,80}+(?=[ ](?:INFO|DEBUG|WARNING):)
@@ -28,16 +31,17 @@ _LOGGER_PART = re.compile(
       | [\w./<>-]{1,200}+:(?:(?<=\.py:)|[A-Za-z_<][\w<>]{0,80}+:)[ ]{0,3}\d{1,6}(?:\]|(?=[ :]))
       | (?<=[ ][-|][ ])(?!(?i:val|eval|test))[A-Za-z_][\w.]{0,80}+(?=[ ]{1,20}[-|][ ])
       | >>
-    )""",
+    )){1,16}+""",
     re.VERBOSE,
 )
-_CODE = re.compile(
+CODE = re.compile(
     r"""\s*+(?:\#[ ]\w|\++[ ]|(?:if|elif|for|def|assert|raise|return|echo)[ ])"""
     r"""|.{0,80}?(?:\bprint\w{0,12}|\blog\w{0,12}(?:\.\w{1,12})?|\.write|\.warn)\(\s*f?["']"""
     r"""|\s*+f["']"""
 )
 _INTRUDER = re.compile(
     r"slurmstepd|srun: |\[\d{4}-\d\d-\d\d[T ]\d\d:|\((?:\w{1,80} )?pid=\d|\[rank\d+\]:|Traceback \(most"
+    r"|(?<![^ ])/\S{1,300}\.py:\d+: \w{0,40}Warning"
     r"|(?<=\d)(?:INFO|WARNING|ERROR|wandb:)|(?<=\d)20\d\d-\d\d-\d\d[T ]\d\d:"
 )
 _GLUED_TO_BANNER = re.compile(r"\.([\de+-]{1,30}+\)?)(?=slurmstepd|\[\d{4}-\d\d-\d\dT)")
@@ -62,7 +66,8 @@ class Line(Struct):
     @classmethod
     def parse(cls, number: int, raw: bytes) -> "Line":
         # What precedes a hole of NUL bytes has lost its end.
-        text = raw[raw.rfind(b"\0") + 1 :].decode(errors="replace")
+        raw = raw[raw.rfind(b"\0") + 1 :]
+        text = raw.decode() if raw.isascii() else to_text(raw).replace("\xa0", " ").replace("\u202f", " ")
         line = cls(number, text)
         if (last_escape := text.rfind("\x1b")) >= 0:
             line.is_nested = text.startswith("[A", last_escape + 1)
@@ -108,15 +113,12 @@ class Line(Struct):
     @property
     def is_code(self) -> bool:
         """Source code or a shell trace, which holds messages without meaning them."""
-        return _CODE.match(self.text, 0, 200) is not None
+        return CODE.match(self.text, 0, 200) is not None
 
 
 def without_logger_prefix(text: str) -> str:
-    position = 0
-    while position < 400 and (part := _LOGGER_PART.match(text, position)):
-        position = part.end()
-    rest = text[position:].strip()
-    return rest.lstrip("|:- \t") if position else rest
+    prefix = _LOGGER_PREFIX.match(text)
+    return text[prefix.end() :].lstrip("|:- \t").strip() if prefix else text.strip()
 
 
 def cut_at_intruder(text: str) -> tuple[str, bool]:

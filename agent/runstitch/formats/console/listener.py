@@ -43,6 +43,10 @@ class Listener(Struct, omit_defaults=True):
         """Whether to search for the markers. Only `claimed_by`, `is_training` and `wants_clock` may count."""
         return True
 
+    @classmethod
+    def markers_for(cls, memory: Memory) -> tuple[str, ...]:
+        return (*cls.markers, *(message.says for message in cls.messages)) if cls.is_wanted(memory) else ()
+
     @property
     def is_open(self) -> bool:
         """In the middle of a block, `follow` is shown every line."""
@@ -61,13 +65,3 @@ class Listener(Struct, omit_defaults=True):
 
     def close(self, log: Log) -> None:
         """Report what is held back."""
-
-
-class Format(Listener):
-    """One trainer's output. While another trainer is at work in the log, it is not looked for."""
-
-    appears_with: ClassVar[tuple[str, ...]] = ()
-
-    @classmethod
-    def is_wanted(cls, memory: Memory) -> bool:
-        return not memory.is_training or memory.claimed_by in (None, cls.name, *cls.appears_with)

@@ -9,6 +9,7 @@ from runstitch.formats.console.numbers import parse_number
 from runstitch.formats.masking import mask_setting
 
 MAX_DEPTH = 16
+MAX_KEYS = 10_000
 MAX_KEY_LENGTH = 300
 MAX_VALUE_LENGTH = 300
 

@@ -1,9 +1,12 @@
 """What all formats know about the log, and the one way that their events leave."""
 
-from msgspec import Struct
+import zlib
 
+from msgspec import Struct, field
+
+from runstitch.formats.console.dates import Dates
 from runstitch.formats.console.line import Line
-from runstitch.formats.console.literals import MAX_KEY_LENGTH, Malformed, parse_dict
+from runstitch.formats.console.literals import MAX_KEY_LENGTH, MAX_KEYS, Malformed, parse_dict
 from runstitch.formats.console.times import find_time
 from runstitch.formats.events import (
     OPTIMIZER,
@@ -18,7 +21,6 @@ from runstitch.formats.events import (
     Saved,
 )
 
-MAX_KEYS = 10_000
 MAX_STREAMS = 32
 
 
@@ -27,14 +29,14 @@ class Stream(Struct, array_like=True):
 
     rank: str
     process: str
-    step: int
+    step: float
 
 
 class Memory(Struct, omit_defaults=True):
     """The part of a `Log` that is kept between pieces."""
 
     claimed_by: str | None = None
-    """The known format that the log is in. The search for home-made loops stops once there is one."""
+    """The known format that the log is in. Other lines are then read only if they name a result."""
     is_training: bool = False
     """Between a training record and a sign of the end. Only the claiming format is looked for then."""
     wants_clock: bool = True
@@ -44,6 +46,15 @@ class Memory(Struct, omit_defaults=True):
     has_dicts: bool = False
     """Some of those are of training."""
     last_step: int | None = None
+    last_line: int = 0
+    stride: int = 1
+    logged: int = 0
+    """How many records have set the pace of the training."""
+    keys: tuple[str, ...] = ()
+    """The plain names among theirs."""
+    last_told: int = 0
+    """A hash of the step and first value of a format's latest record."""
+    dates: Dates = field(default_factory=Dates)
     resume_step: int | None = None
     total_steps: int | None = None
     last_said: str = ""
@@ -60,17 +71,45 @@ class Log:
         self.memory = memory
         self._events: list[Event] = []
         self._keys: tuple[str, ...] = ()
+        self._paced_keys: tuple[str, ...] = ()
+        self.wants_next_bar = False
+        """Else only the last of the redraws that follow a bar is looked at."""
+        self.unsearched = (b"", 0, 0)
+        """Bytes that may hold a date: a window, and the part of it from the last search to this line."""
+
+    @property
+    def resume_step(self) -> int | None:
+        return self.memory.resume_step or (self.memory.loaded.step if self.memory.loaded else None)
+
+    def clock(self) -> float:
+        """The latest date and time in the log so far, or 0."""
+        window, start, end = self.unsearched
+        self.memory.dates.search(window, start, end)
+        self.unsearched = window, end, end
+        return self.memory.dates.latest
+
+    def time_near(self, line: Line) -> float | None:
+        """A guess at when an undated line was printed."""
+        return self.memory.dates.near(line.text) if self.memory.dates.decade and self.clock() else None
+
+    def date(self, record: Record, line: Line) -> None:
+        record.time = find_time(line.text[:120])
+        record.estimated_time = None if record.time else self.time_near(line)
+        self.memory.last_tail = len(line.text) - line.text.rfind(".") - 1
 
     def take_events(self) -> list[Event]:
         events, self._events = self._events, []
         return events
 
-    def emit(self, event: Event) -> None:
+    def emit(self, event: Event, *, sets_pace: bool = True) -> None:
         memory = self.memory
         if isinstance(event, Record):
             memory.last_said = ""
-            if event.counter == OPTIMIZER and not event.is_validation:
-                self._confirm_resume(event)
+            if event.counter == OPTIMIZER and not event.is_validation and (sets_pace or memory.is_training):
+                if memory.loaded:
+                    self._confirm_resume(event)
+                if sets_pace:
+                    self._note_pace(event)
                 memory.last_step = event.step if event.clue is None else None
                 memory.has_dicts |= event.clue is not None
                 memory.is_training = event.step != memory.total_steps
@@ -84,6 +123,16 @@ class Log:
             memory.last_step = memory.resume_step = None
             memory.streams.clear()
         self._events.append(event)
+
+    def _note_pace(self, record: Record) -> None:
+        memory = self.memory
+        memory.logged, memory.last_line = memory.logged + 1, record.line
+        if memory.last_step is not None and record.step > memory.last_step:
+            memory.stride = max(record.step - memory.last_step, memory.stride // 2)
+        if record.keys is not self._paced_keys:
+            self._paced_keys = record.keys
+            plain = [key for key in record.keys if "/" not in key and key != "epoch"]
+            memory.keys = tuple(plain[:24] or record.keys[:24])
 
     def _confirm_resume(self, record: Record) -> None:
         memory = self.memory
@@ -122,39 +171,38 @@ class Log:
             return {}
 
     def build(
-        self, line: Line, format: str, step: int, metrics: dict[str, float], *, is_validation: bool = False
+        self, line: int, format: str, step: int, metrics: dict[str, float], *, is_validation: bool = False
     ) -> Record | None:
-        """A record, dated by its line; None if it would be empty or is beyond the limits."""
+        """None if the record would be empty or is beyond the limits."""
         keys = tuple(metrics)
         if keys != self._keys:
             if len(keys) > MAX_KEYS:
-                self.problem(line, format, f"{len(keys):,} keys at one step, over the limit of {MAX_KEYS:,}")
+                self.problem(
+                    Line(line, ""), format, f"{len(keys):,} keys at one step, over the limit of {MAX_KEYS:,}"
+                )
                 return None
             if any(len(key) > MAX_KEY_LENGTH for key in keys):
-                self.problem(line, format, f"a key is longer than {MAX_KEY_LENGTH} characters")
+                self.problem(Line(line, ""), format, f"a key is longer than {MAX_KEY_LENGTH} characters")
                 return None
             self._keys = keys
         if not keys:
             return None
-        time = find_time(line.text[:120])
-        self.memory.last_tail = len(line.text) - line.text.rfind(".") - 1
-        return Record(line.number, step, self._keys, list(metrics.values()), format, is_validation, time=time)
+        return Record(line, step, self._keys, list(metrics.values()), format, is_validation)
 
-    def is_echo(self, line: Line, record: Record, shape: str = "") -> bool:
-        """Whether another rank or Ray process already speaks for records like this one."""
+    def is_echo(self, line: Line, name: str, step: float) -> bool:
+        """Whether another rank or Ray process already speaks for the records of this name."""
         streams = self.memory.streams
-        name = shape or f"{record.counter}/{record.is_validation:d}/{record.keys[0][:40]}"
         rank = line.rank
         if first := streams.get(name):
             if rank != first.rank:
                 return True
             # Ray lets through whichever process comes first, so there the step decides.
-            if line.is_repeat and record.step <= first.step:
+            if line.is_repeat and step <= first.step:
                 return True
-            if line.process != first.process and record.step == first.step:
+            if line.process != first.process and step == first.step:
                 return True
         if (rank or line.process) and (first or len(streams) < MAX_STREAMS):
-            streams[name] = Stream(rank, line.process, record.step)
+            streams[name] = Stream(rank, line.process, step)
         return False
 
     def is_new_total(self, total: int, step: int) -> bool:
@@ -175,12 +223,23 @@ class Log:
         metrics: dict[str, float],
         *,
         is_validation: bool = False,
-        counter: str = OPTIMIZER,
         step_source: str = "logged",
     ) -> None:
-        """Report the metrics of a known format, which thereby claims the log."""
-        if record := self.build(line, format, step, metrics, is_validation=is_validation):
-            record.counter, record.step_source = counter, step_source
-            self.memory.claimed_by = format
-            if not self.is_echo(line, record):
-                self.emit(record)
+        if record := self.build(line.number, format, step, metrics, is_validation=is_validation):
+            record.step_source = step_source
+            self.report(line, record, claims=True)
+
+    def report(self, line: Line, record: Record, *, claims: bool) -> None:
+        """Emit a format's record, unless another rank has said the same."""
+        memory, name = self.memory, f"{record.counter}/{record.is_validation:d}/{record.keys[0][:40]}"
+        if claims:
+            # Ranks with no label repeat the step and the loss, each with its own memory and speed.
+            told = zlib.crc32(f"{name} {record.step} {record.values[0]}".encode(errors="replace"))
+            if told == memory.last_told and memory.last_step is not None and not line.rank:
+                return
+            memory.claimed_by, memory.last_told = record.format, told
+        elif memory.has_dicts and record.counter == OPTIMIZER:
+            record.counter = f"{record.format} step"  # A Trainer's steps are not known yet.
+        if record.is_sample or not self.is_echo(line, name, record.step):
+            self.date(record, line)
+            self.emit(record, sets_pace=claims or memory.claimed_by is None)

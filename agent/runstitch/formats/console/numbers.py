@@ -11,9 +11,19 @@ UNIT = (
 )
 STEP = r"\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,15}(?!\d)"
 WRAPPER = r"(?:(?:np|numpy|jnp|torch)\.)?(?:float\d{0,3}|u?int\d{0,2}|tensor|[Aa]rray)\(\[?"
-SECONDS = {"us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1.0, "sec": 1.0, "min": 60.0, "h": 3600.0}
+SECONDS = {
+    "us": 1e-6,
+    "µs": 1e-6,
+    "ms": 1e-3,
+    "s": 1.0,
+    "sec": 1.0,
+    "m": 60.0,
+    "min": 60.0,
+    "h": 3600.0,
+    "d": 86400.0,
+}
 
-_MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "G": 1e9, "T": 1e12}
+MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "G": 1e9, "T": 1e12}
 _VALUE = re.compile(
     rf"{WRAPPER}({NUMBER})\.?\]?(?:,[^()]{{0,120}})?\)|({NUMBER}) ?({UNIT})?(?: ?\([^()]{{0,40}}\))?"
 )
@@ -21,13 +31,24 @@ _VALUE = re.compile(
 
 def scaled(number: str, unit: str | None) -> float:
     """`1.5k` is 1500. A value in any other unit stays as printed."""
-    return float(number.replace(",", "")) * _MULTIPLES.get(unit or "", 1.0)
+    return float(number.replace(",", "")) * MULTIPLES.get(unit or "", 1.0)
 
 
 def parse_number(text: str) -> float | None:
     """Read `0.5`, `np.float64(nan)`, `3,235` or `26.01GiB(82.96%)`; None if the text is anything else."""
+    if text[-1:].isdigit() and text.isascii() and "_" not in text:
+        try:
+            return float(text)
+        except ValueError:
+            pass
     match = _VALUE.fullmatch(text.strip())
     return scaled(match[1] or match[2], match[3]) if match else None
+
+
+def parse_duration(text: str) -> float | None:
+    """The seconds of `1m 23s` or `500ms`."""
+    parts = re.findall(r"(\d+(?:\.\d+)?)(ms|[dhms])", text)
+    return sum(float(amount) * SECONDS[unit] for amount, unit in parts) if parts else None
 
 
 def parse_step(text: str) -> int:

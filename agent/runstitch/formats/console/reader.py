@@ -6,11 +6,11 @@ import msgspec
 from msgspec import Struct
 
 from runstitch.formats.console.catalog import LISTENERS
-from runstitch.formats.console.custom import CustomFormats
 from runstitch.formats.console.endings import Endings, endings_for
 from runstitch.formats.console.line import Line
 from runstitch.formats.console.listener import Listener
 from runstitch.formats.console.log import Log, Memory
+from runstitch.formats.console.patterns import own_listener
 from runstitch.formats.console.scanner import Markers, Scanner, scanner_for
 from runstitch.formats.events import Event, Problem
 from runstitch.formats.reader import ReadSettings
@@ -18,6 +18,11 @@ from runstitch.formats.reader import ReadSettings
 MAX_LINE_BYTES = 1 << 20
 _WINDOW_BYTES = 1 << 17
 _LINE_END = re.compile(rb"[\r\n]")
+_PLAIN_BAR = rb"[^|\r\n=]{0,80}+\|[^|\r\n]{0,1200}+\| *+[1-9]\d*+/%b \[[^\]\r\n=]{0,60}+\]"
+_REDRAWS = re.compile(
+    _PLAIN_BAR % rb"(\d++)" + rb"(?:\r%b(?=\r%b\r))+" % (_PLAIN_BAR % rb"\1", _PLAIN_BAR % rb"\1")
+)
+"""A bar that shows no results, and all but the last of its redraws."""
 _LOOKS_LIKE_METRICS = re.compile(rb"""step["']?[ :=]{1,3}\d|iteration +\d|["']loss["']: """, re.IGNORECASE)
 
 
@@ -39,8 +44,9 @@ class ConsoleReader:
         self._is_skipping = saved.is_skipping
         self._has_skipped = saved.has_skipped
         self._log = Log(saved.memory)
-        self._custom = CustomFormats(settings.formats)
         self._kinds = tuple(endings_for(settings.signatures) if k is Endings else k for k in LISTENERS)
+        if settings.formats:
+            self._kinds = (self._kinds[0], own_listener(tuple(settings.formats)), *self._kinds[1:])
         self._listeners = [
             msgspec.msgpack.decode(saved.listeners[kind.name], type=kind)
             if kind.name in saved.listeners
@@ -112,7 +118,7 @@ class ConsoleReader:
 
     def _scanner(self) -> Scanner:
         if (phase := self._phase()) not in self._scanners:
-            wanted = tuple(kind for kind in self._kinds if kind.is_wanted(self._log.memory))
+            wanted = tuple((kind.name, kind.markers_for(self._log.memory)) for kind in self._kinds)
             self._scanners[phase] = scanner_for(wanted)
         return self._scanners[phase]
 
@@ -120,13 +126,14 @@ class ConsoleReader:
         """Read the lines of a window that ends in a line end, and return its length."""
         ends = window.replace(b"\r", b"\n")
         searches: dict[Scanner, Markers] = {}
-        phase = None
+        phase, log = None, self._log
+        log.unsearched = window, 0, 0
         position = counted = 0
         while position < len(window):
             if phase != self._phase():
                 phase, scanner = self._phase(), self._scanner()
                 markers = searches.get(scanner) or searches.setdefault(scanner, scanner.search(window))
-            if not self._open and not self._custom:
+            if not self._open:
                 if (found := markers.first_from(position)) is None:
                     break
                 position = max(ends.rfind(b"\n", position, found) + 1, position)
@@ -136,8 +143,13 @@ class ConsoleReader:
                 counted = end
                 line = Line.parse(self._line, window[position:end])
                 line.is_unfinished = is_unfinished
+                log.unsearched = window, log.unsearched[1], position
                 self._dispatch(line, markers.owners_between(position, end))
+                if line.text.endswith("]") and not (log.wants_next_bar or self._open):
+                    end = redraws.end() if (redraws := _REDRAWS.match(window, position)) else end
             position = end + 1
+        log.unsearched = window, log.unsearched[1], len(window)
+        log.clock()
         self._line += _count_newlines(window, counted, len(window))
         return len(window)
 
@@ -149,7 +161,6 @@ class ConsoleReader:
             is_taken = is_taken or listener.follow(line, self._log)
         if (called := self._called.get(owners)) is None:
             called = self._called[owners] = [each for each in self._listeners if each.name in owners]
-        is_taken = is_taken or self._custom.read(line, self._log)
         for listener in called:
             if not is_taken or listener.sees_taken_lines:
                 is_taken |= listener.read(line, self._log) or self._read_messages(listener, line)

@@ -5,7 +5,8 @@ from functools import cache
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 
-from runstitch.formats.console.listener import Listener
+Wanted = tuple[tuple[str, tuple[str, ...]], ...]
+"""The name and the markers of each listener."""
 
 
 class Markers:
@@ -27,11 +28,11 @@ class Markers:
 class Scanner:
     """Searches for the markers of several listeners at once."""
 
-    def __init__(self, listeners: tuple[type[Listener], ...]) -> None:
+    def __init__(self, wanted: Wanted) -> None:
         owners: dict[bytes, set[str]] = {}
-        for listener in listeners:
-            for marker in (*listener.markers, *(message.literal for message in listener.messages)):
-                owners.setdefault(marker.encode(), set()).add(listener.name)
+        for name, texts in wanted:
+            for text in texts:
+                owners.setdefault(text.encode(), set()).add(name)
         # Matches do not overlap, so the longest marker must win, and stand for those inside it.
         markers = sorted(owners, key=len, reverse=True)
         self._owners = [
@@ -45,5 +46,5 @@ class Scanner:
 
 
 @cache
-def scanner_for(listeners: tuple[type[Listener], ...]) -> Scanner:
-    return Scanner(listeners)
+def scanner_for(wanted: Wanted) -> Scanner:
+    return Scanner(wanted)

@@ -28,6 +28,8 @@ class Bar(Struct, omit_defaults=True):
     step: int
     start: int = 0
     seconds: int = 0
+    opened_at: float = 0.0
+    """The latest time in the log when it opened, if there was one."""
     jump_seconds: float | None = None
     """Set while it is undecided whether the first move, a jump, was a resume: how long it took."""
     is_confirmed: bool = False
@@ -72,13 +74,14 @@ class TrainingBar(Struct, omit_defaults=True):
             bar.is_confirmed or (not self.bar.is_confirmed and bar.seconds > self.bar.seconds)
         ):
             self._adopt(bar, log)
+        log.wants_next_bar = bar.step == 0 or bar.jump_seconds is not None
         log.memory.bar_step = self.bar.step if self.bar and self.bar.is_confirmed else None
 
     def _bar_for(self, step: int, total: int, log: Log) -> Bar:
         for bar in (self.rival, self.bar):
             if bar and bar.total == total and step >= bar.step:
                 return bar
-        opened = Bar(total, step)
+        opened = Bar(total, step, opened_at=log.clock())
         if self.bar and self.bar.step == self.bar.total == total:
             self.finished_total = total
         if self.bar is None or (self.bar.total == total and self.bar.step < total):

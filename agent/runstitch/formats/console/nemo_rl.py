@@ -5,10 +5,10 @@ import re
 from msgspec import field
 
 from runstitch.formats.console.line import Line
-from runstitch.formats.console.listener import Format, Row, Sample
+from runstitch.formats.console.listener import Row, Sample
 from runstitch.formats.console.log import Log
-from runstitch.formats.console.messages import N, ended, saved
-from runstitch.formats.console.pairs import split_pairs
+from runstitch.formats.console.pairs import metrics_in
+from runstitch.formats.console.patterns import TRAINERS, Patterns
 from runstitch.formats.events import ACROSS_EPOCHS, Ended, Saved
 
 _BANNER = re.compile(r"={3} (?P<unit>Step|Epoch) (?P<count>\d{1,9})/(?P<total>\d{1,9}) ={3}")
@@ -19,17 +19,14 @@ _RESULTS = re.compile(r"\W{0,6}(Training|Validation) Results(?: for `(?P<dataset
 _MAX_BULLETS = 100
 
 
-class NemoRL(Format):
+class NemoRL(Patterns):
     name = "NeMo-RL"
     markers = (
         *("= Step ", "= Epoch ", "ing Results:", "ion Results"),
         *("Starting validation at step ", "train_data_step"),
     )
-    messages = (
-        saved("Saving checkpoint for step ", N),
-        ended("completed", "Max number of steps has been reached"),
-        ended("time_limit", "Timeout has been reached, stopping"),
-    )
+    trainer = TRAINERS[name]
+    messages = trainer.messages
 
     epoch: int = 1
     count: int = 0
@@ -81,7 +78,7 @@ class NemoRL(Format):
             return False
         text = line.text.strip()
         if text.startswith("•") and len(self.metrics) < _MAX_BULLETS:
-            self.metrics |= split_pairs(text[1:200]).metrics
+            self.metrics |= metrics_in(text[1:200])
             return True
         if text and not (text.endswith(" Timing:") and "Training" in self.heading.text):
             self.close(log)

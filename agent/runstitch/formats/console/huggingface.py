@@ -7,10 +7,10 @@ from math import nan
 from msgspec import field
 
 from runstitch.formats.console.line import Line
-from runstitch.formats.console.listener import Format, Row, Sample
+from runstitch.formats.console.listener import Row, Sample
 from runstitch.formats.console.log import Log
-from runstitch.formats.console.messages import PATH, Message, N, ended, resumed, saved, total_steps
 from runstitch.formats.console.numbers import as_step
+from runstitch.formats.console.patterns import TRAINERS, Patterns
 from runstitch.formats.console.trainer_tally import OPENING_FIGURES, Tally, opening_figure
 from runstitch.formats.console.training_bar import TrainingBar
 from runstitch.formats.counting import is_closing_summary
@@ -25,25 +25,14 @@ _DIFFERS_BY_NODE = re.compile("time|second|mem")
 _REMEMBERED_DICTS = 256
 
 
-def _logging_steps(match: re.Match[str], line: Line) -> Plan:
-    return Plan(logging_steps=int(match[1]))
-
-
-class HuggingFace(Format):
+class HuggingFace(Patterns):
     name = "Trainer"
     markers = (
         *("'epoch': ", "{'loss': ", "_runtime': ", "%|", "          \r", "***** Running training"),
         *OPENING_FIGURES,
     )
-    messages = (
-        total_steps("Total optimization steps = "),
-        resumed("Loading model from ", r"(?P<path>\S{0,1000}checkpoint-\d{1,12})\.$"),
-        resumed("Continuing training from global step ", N),
-        resumed("Resuming training from checkpoint with epoch ", rf"\d+ and global step {N}"),
-        saved("Saving model checkpoint to ", PATH + r"(?<=\d)"),
-        ended("completed", "Training completed.", r" Do not forget|\s*$"),
-        Message("--logging_steps", re.compile(r"[ =]([1-9]\d{0,8})(?![\d.])"), _logging_steps),
-    )
+    trainer = TRAINERS[name]
+    messages = trainer.messages
 
     bars: TrainingBar = field(default_factory=TrainingBar)
     held: tuple[Record, Clue] | None = None
@@ -66,6 +55,8 @@ class HuggingFace(Format):
         text = line.text
         if "%|" in text[:12] or not text.strip():
             self.bars.read(line, log)
+            if text.endswith("]") and "=" not in text and "{" not in text:
+                return True
         if "***** Running training" in text:
             self.figures = {}
             if log.memory.has_dicts:
@@ -102,16 +93,17 @@ class HuggingFace(Format):
             if not (is_known or is_validation or "learning_rate" in metrics):
                 return False
             log.record(line, self.name, step, metrics, is_validation=is_validation)
-        elif record := log.build(line, self.name, 0, metrics, is_validation=is_validation):
+        elif record := log.build(line.number, self.name, 0, metrics, is_validation=is_validation):
             # An evaluation alone does not make this a Trainer's log.
             log.memory.claimed_by = self.name if is_training else log.memory.claimed_by
             if not self._is_repeat(line, record, metrics, log):
+                log.date(record, line)
                 self._hold(record, Clue.of(metrics, line.text, is_training=is_training), log)
         return True
 
     def _is_repeat(self, line: Line, record: Record, metrics: dict[str, float], log: Log) -> bool:
         record.step = log.memory.stand_ins + 1
-        if line.is_repeat or log.is_echo(line, record):
+        if line.is_repeat or log.is_echo(line, f"{record.is_validation:d}{record.keys[0][:40]}", record.step):
             return True
         if not log.memory.stand_ins or (self.has_ended and self.bars.bar):
             self.fingerprints, self.is_echoed = [], False
@@ -145,6 +137,8 @@ class HuggingFace(Format):
         self.held = record, clue
         if bar := self.bars.bar:
             clue.bar_before, clue.bar_start, clue.was_wiped = bar.step, bar.start, self.bars.was_wiped
+            if record.time is None and clue.was_wiped and not bar.redraws[self.tally.count :]:
+                record.estimated_time = bar.opened_at + bar.seconds
             if clue.is_training and self.tally.count == 1:
                 clue.redraws = list(bar.redraws)
         else:

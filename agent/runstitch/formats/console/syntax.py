@@ -1,0 +1,181 @@
+"""Turns the lines that no format claims into rows: pairs, dicts, bars, blocks, and values under a header."""
+
+import re
+from functools import lru_cache
+
+from msgspec import Struct
+
+from runstitch.formats import vocabulary as words
+from runstitch.formats.console.blocks import Block
+from runstitch.formats.console.line import Line, without_logger_prefix
+from runstitch.formats.console.literals import Flattener, Malformed, parse_dict
+from runstitch.formats.console.numbers import parse_number
+from runstitch.formats.console.pairs import UNNAMED, Row, count_prose, label_of, row_in
+from runstitch.formats.console.times import find_time
+
+MAX_LENGTH = 20_000
+BAR_COUNT = UNNAMED + "bar"
+_MAX_HEADERS = 4
+_BAR = re.compile(
+    r"(?: *\d{1,3}%)?\|[^|]{0,400}\| *(?P<count>\d{1,12})/(?:(?P<total>\d{1,12})|\?) "
+    r"\[\d[^,\]]{0,40}+,[^,\]]{0,40}+(?P<postfix>[^\]]{0,1000}+)\]"
+    r"|(?<!\S)(?P<endless>\d{1,12})it \[\d[^,\]]{0,40}+,[^,\]]{0,40}+(?P<results>[^\]]{0,1000}+)\]"
+    r"|(?<=: ) *\d{1,3}% [━─╸]+ \d+/\d+.*"
+)
+_KERAS = re.compile(
+    r" *(\d{1,9})/(\d{1,9}) (?:\[[=>.]+\] -|━+|-) (?:ETA: \S+|\d+s|[\d:]+)(?: -)?"
+    r"(?: \d+\w{1,2}/(?:step|epoch|sample)(?: -)?){0,2}(.*?)(?: - \d+\w{1,2}/(?:step|epoch))*\s*$"
+)
+_DICT = re.compile(r"""\{(?:["']|$)""")
+_CELL_BORDERS = (re.compile(r"\s*[|│┃,;]\s*|\s*\t\s*|\s{2,}"), re.compile(r"[\s|│┃]+"))
+_COLUMN = re.compile(r"[^\W\d][^=\"'{}]{0,40}(?<!:)|#")
+_NAMED_NUMBER = re.compile(r"[^\W\d][^|│,\t]*?[:=] *-?\d")
+
+
+class Syntax(Struct, omit_defaults=True):
+    block: Block | None = None
+    headers: list[tuple[int, list[str]]] = []
+    """The latest lines of column names, each with the kind of border between its cells."""
+    title: tuple[int, str] | None = None
+    """The last line under a title such as `Validation results:`, and that title's split."""
+
+    def follow(self, line: Line) -> tuple[Row | None, bool]:
+        """The row of the block that this line ends, and whether the line was the block's."""
+        belongs = self.block is not None and self.block.take(line)
+        return self.close() if self.block and self.block.is_over else None, belongs
+
+    def close(self) -> Row | None:
+        block, self.block = self.block, None
+        if block is None or not block.numbers or block.fault or block.is_cut_short:
+            return None
+        return self._located(block.row(), block.first)
+
+    def read(self, line: Line) -> Row | None:
+        """A line may also open a block, or be a header."""
+        text = line.text
+        if len(text) > MAX_LENGTH:
+            return None
+        body = without_logger_prefix(text.rpartition("\b")[2])
+        if ("%" in body or "it [" in body or "/? [" in body) and (bar := _BAR.search(body, 0, 2000)):
+            row = self._in_bar(body, bar)
+        elif "{" in body and (start := _DICT.search(body)):
+            row = self._in_dict(line, body[: start.start()], body[start.start() :])
+        elif body[:1].isdigit() and (keras := _KERAS.match(body)):
+            if row := row_in(keras[3]) if keras[1] == keras[2] else None:
+                row.is_redrawn = True
+        else:
+            row = self._under_header(body) if self.headers else None
+            if body.startswith(("* Acc@", "* Prec@")):
+                row = row_in("val: " + body)  # torchvision's results
+            elif row is None and body and not self._opens_block(line, body):
+                row = row_in(body)
+                if row is None or row.is_opaque:
+                    self._note_words(line, body)
+        return row and self._located(row, line)
+
+    def _located(self, row: Row, line: Line) -> Row:
+        row.line, row.last_line = line.number, row.last_line or line.number
+        row.time, row.is_indented = find_time(line.text[:120]), line.text[:1].isspace()
+        if self.title and row.line - self.title[0] <= 2 and not any(map(words.counter_in, row.numbers)):
+            row.label, self.title = f"{self.title[1]} {row.label}".strip(), (row.last_line - 1, self.title[1])
+        return row
+
+    def _opens_block(self, line: Line, body: str) -> bool:
+        if self.block or not (line.text[0] in " \t|│" or "  " in body) or self._is_header(body):
+            return False
+        block = Block(Line(line.number, "", line.process, line.label))
+        if block.take(line) and block.last_line:
+            block.first, self.block = line.stub(), block
+        return self.block is not None
+
+    def _note_words(self, line: Line, body: str) -> None:
+        if self._is_header(body) or len(body) > 60 or not (split := words.split_of(body)):
+            return
+        if re.search(r"(?i):\W*$|results|metrics", body) and not re.search(r"\d\.\d", body):
+            self.title = line.number, split
+
+    def _is_header(self, text: str) -> bool:
+        if (header := _header_in(text)) is not None:
+            others = [each for each in self.headers if len(each[1]) != len(header[1])]
+            self.headers = [header, *others][:_MAX_HEADERS]
+        return header is not None
+
+    def _under_header(self, text: str) -> Row | None:
+        if _NAMED_NUMBER.search(text):
+            return None
+        for border, columns in self.headers:
+            cells = _CELL_BORDERS[border].split(text.strip(" |│┃:"))
+            if len(cells) == len(columns) and (row := _row_of_cells(columns, cells)):
+                return row
+        return None
+
+    def _in_bar(self, text: str, bar: re.Match[str]) -> Row | None:
+        """A bar is a row where it shows a loss or the like, and hides none that is printed after it."""
+        description, after = text[: bar.start()].rstrip(": "), without_logger_prefix(text[bar.end() :])
+        if after and (row := row_in(after)):
+            return row
+        if self.headers and (row := self._under_header(description)):
+            row.is_redrawn = True
+            return row
+        postfix, count = bar["postfix"] or bar["results"] or "", int(bar["count"] or bar["endless"] or 0)
+        if self._is_header(description) or not count or not (postfix or "." in description):
+            return None
+        row = row_in(f"{description} | {postfix}")
+        if row is None or row.is_opaque or not any(map(words.is_result_key, row.numbers)):
+            return None
+        if words.is_validation_key(" ".join([row.label, *filter(words.counter_in, row.numbers)])):
+            return None
+        row.numbers[BAR_COUNT], row.is_bar, row.is_redrawn = count, True, True
+        if bar["total"]:
+            row.totals[BAR_COUNT] = int(bar["total"])
+        return row
+
+    def _in_dict(self, line: Line, head: str, text: str) -> Row | None:
+        if count_prose(head) > 1 or words.says_not_measuring(head) or line.is_code:
+            return None
+        row = row_in(head.rstrip(":=, ")) if head else None
+        row = row if row and not row.is_opaque else Row({}, label_of(head))
+        try:
+            numbers = parse_dict(text)
+        except Malformed:
+            if text.endswith((",", "{")) and self.block is None:
+                self.block = Block(line.stub(), Flattener(), row.numbers, row.label)
+                self.block.take(line, text)
+            return None
+        row.numbers |= numbers
+        row.is_terse = len(head.split()) <= 3 and not re.search(r""": ["'][^\d]""", text)
+        return row if numbers else None
+
+
+@lru_cache(maxsize=256)
+def _header_in(text: str) -> tuple[int, list[str]] | None:
+    if len(text) > 1000 or re.search(r"(?<![\w@.:-])\d|[:=] ", text) or count_prose(text):
+        return None
+    for border, pattern in enumerate(_CELL_BORDERS):
+        cells = pattern.split(text.strip(" |│┃#"))
+        if len(cells) > 1 and all(map(_COLUMN.fullmatch, cells)) and len(set(cells)) == len(cells):
+            has_results = any(map(words.is_result_key, cells))
+            is_plain = border == 0 or words.counter_of(cells[0])
+            if (
+                (has_results or words.counter_of(cells[0]))
+                and is_plain
+                and max(it.count(" ") for it in cells) < 4
+            ):
+                return border, cells
+    return None
+
+
+def _row_of_cells(columns: list[str], cells: list[str]) -> Row | None:
+    row, texts = Row({}), []
+    for column, cell in zip(columns, cells, strict=True):
+        count, _, total = cell.partition("/")
+        if count.strip().isdecimal() and total.strip().isdecimal() and len(cell) < 32:
+            row.numbers[column], row.totals[column] = int(count), int(total)
+        elif (value := parse_number(cell.removesuffix("G"))) is not None:
+            row.numbers[column] = value
+        elif words.counter_of(column):
+            return None
+        else:
+            texts.append(cell)
+    row.label = label_of(" ".join(texts))
+    return row if len(row.numbers) >= max(len(texts), 2) else None
