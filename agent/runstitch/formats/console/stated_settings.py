@@ -34,7 +34,7 @@ class StatedSettings(Listener):
 
     def read(self, line: Line, log: Log) -> bool:
         has_trained = log.memory.last_step is not None or log.memory.has_dicts
-        if has_trained or len(line.text) > _MAX_LENGTH or line.is_repeat or line.text[0].isspace():
+        if has_trained or len(line.text) > _MAX_LENGTH or line.is_repeat or line.text[:1].isspace():
             return False
         pairs = _arguments(line.text) if _COMMAND.match(line.text) else _only_pairs(line.body)
         if any(map(USUAL_SETTING.search, pairs)):
