@@ -42,3 +42,9 @@ def test_a_series_shares_the_steps_only_if_it_moves_with_them(steps, other, coun
 
 def test_a_file_that_counts_only_epochs_has_them_as_its_steps():
     assert set(counters([(key, n) for n in range(9) for key in ("loss/epoch", "acc")]).values()) == {""}
+
+
+def test_series_that_are_logged_together_from_step_0_share_the_steps():
+    axes, keys = SeriesAxes(), ("loss", "val/loss", "lr")
+    records = [Record(line, 250 * line, keys, [0.5] * 3, "events") for line in range(4)]
+    assert [each for record in records for each in axes.place(record)] == records

@@ -34,6 +34,11 @@ class SeriesAxes(Struct, omit_defaults=True):
     def place(self, record: Record) -> list[Record]:
         """The record's values under their counters, after any earlier ones that it settles."""
         self.placed += 1
+        counters = set(map(self.counters.get, record.keys))
+        if not self.waiting and counters == {OPTIMIZER}:
+            record.is_validation = all(map(is_validation_key, record.keys))
+            self.step = self.step if record.is_validation else record.step
+            return [record]
         released: list[Record] = []
         for key, value in zip(record.keys, record.values, strict=True):
             if key in self.counters:
@@ -41,7 +46,10 @@ class SeriesAxes(Struct, omit_defaults=True):
             if axis := other_axis_of(key):
                 self.counters[key] = axis
             elif (first := self.waiting.get(key)) and first.record.step != record.step:
-                released += self._settle(key, self._judge(key, first, record.step))
+                # What is logged in one breath with the steps, and at the same number, shares them.
+                counter = OPTIMIZER if OPTIMIZER in counters else self._judge(key, first, record.step)
+                released += self._settle(key, counter)
+                counters.add(counter)
             elif first or len(self.waiting) >= _MAX_WAITING:
                 released += self._settle(key, self._judge_alone(key, record.step, self.step))
             else:
