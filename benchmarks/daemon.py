@@ -2,10 +2,11 @@
 
     ./dev bench [SCENARIO...]
 
-Needs Linux, 4 GB in the temporary folder, `chromium` for `latency` and `busy`, and `strace` for `idle`.
+Needs Linux, 5 GB in the temporary folder, `chromium` for `latency` and `busy`, and `strace` for `idle`.
 """
 
 import contextlib
+import functools
 import itertools
 import random
 import shutil
@@ -19,13 +20,13 @@ from pathlib import Path
 
 import tensorboard_peer
 import workload
-from meters import RUNSTITCH, Cost, Meter, cost_of, running, wait_for, watching
+from meters import RUNSTITCH, Cost, cost_of, running, wait_for, watching
 from playwright.sync_api import sync_playwright
 
 RUNS = 6
 _NEWEST_STEP_DRAWN = """() => {
-    const view = document.querySelector('.card')?.card?.chart?.embedded?.view;
-    return view ? Math.max(...view.data('bold').map(row => row.x)) : 0;
+    const rows = document.querySelector('.card')?.card?.plot?.rows ?? [];
+    return Math.max(0, ...rows.filter(row => row.line === 'smooth').map(row => row.x));
 }"""
 
 
@@ -33,13 +34,15 @@ def report(name: str, figure: str) -> None:
     print(f"{name:<52}{figure}", flush=True)
 
 
-def scan(folder: Path) -> Cost:
-    return cost_of(*RUNSTITCH, "scan", folder / "logs", "--out", folder / "out")
+def scan(folder: Path, source: str = "logs") -> Cost:
+    return cost_of(
+        "prlimit", f"--as={2 * 10**9}", *RUNSTITCH, "scan", folder / source, "--out", folder / "out"
+    )
 
 
-def cold_scan(folder: Path) -> Cost:
+def cold_scan(folder: Path, source: str = "logs") -> Cost:
     shutil.rmtree(folder / "out", ignore_errors=True)
-    return scan(folder)
+    return scan(folder, source)
 
 
 def megabytes(*paths: Path) -> float:
@@ -55,15 +58,17 @@ def cold(folder: Path) -> None:
     grep = cost_of("grep", "-rcF", "WANDB_MIRROR", folder / "logs")
     tensorboard_peer.prepare(folder, RUNS)
     # In turns, since the speed of a shared machine drifts.
-    turns = [(tensorboard_peer.load_cost(folder, RUNS), cold_scan(folder)) for _ in range(7)]
-    peer, ours = (sorted(costs)[3] for costs in zip(*turns, strict=True))
+    turns = [
+        (tensorboard_peer.load_cost(folder, RUNS), cold_scan(folder, "events"), cold_scan(folder))
+        for _ in range(5)
+    ]
+    peer, *scans = (sorted(costs)[2] for costs in zip(*turns, strict=True))
     report("grep", f"{grep.cpu:.2f} CPU s")
     report("TensorBoard, loading", f"{peer.cpu:.2f} CPU s, {peer.mebibytes:.0f} MiB")
-    report("Cold scan", f"{ours.cpu:.2f} CPU s, {ours.mebibytes:.0f} MiB")
-    report(
-        "  over TensorBoard's",
-        f"{ours.cpu / peer.cpu:.2f}x CPU, {ours.mebibytes / peer.mebibytes:.2f}x memory",
-    )
+    for source, ours in zip(("the same event files", "the logs"), scans, strict=True):
+        report(f"First scan of {source}", f"{ours.cpu:.2f} CPU s, {ours.mebibytes:.0f} MiB")
+        ratios = ours.cpu / peer.cpu, ours.mebibytes / peer.mebibytes
+        report("  over TensorBoard's", "{:.2f}x CPU, {:.2f}x memory".format(*ratios))
     again = sorted(scan(folder) for _ in range(3))[1]
     report("Scan with nothing new", f"{again.cpu:.2f} CPU s, {again.wall:.2f} s")
     report("Store", f"{megabytes(folder / 'out/segments', folder / 'out/runstitch.duckdb'):.1f} MB")
@@ -75,9 +80,7 @@ def tenfold(folder: Path) -> None:
         place = folder / str(runs)
         [log, *_] = workload.write_runs(place / "logs", runs)
         cost = sorted(cold_scan(place) for _ in range(3))[1]
-        with watching(place / "logs", place / "out") as daemon:
-            updates = [_update_cost(daemon, log, workload.STEPS + n) for n in range(1, 7)][1:]
-        cpu, written = map(statistics.median, zip(*updates, strict=True))
+        cpu, written = _step_cost(place, functools.partial(workload.append_step, log), workload.STEPS)
         report(f"{runs} runs: cold scan", f"{cost.cpu:.1f} CPU s, {cost.mebibytes:.0f} MiB")
         report(f"{runs} runs: one new step", f"{cpu:.2f} CPU s, {written / 1e6:.2f} MB written")
         costs.append((cost.cpu, cpu, written))
@@ -86,12 +89,51 @@ def tenfold(folder: Path) -> None:
     report("  ten times the runs", "{:.1f}x scan CPU; {:.2f}x CPU and {:.2f}x bytes a step".format(*ratios))
 
 
-def _update_cost(daemon: Meter, log: Path, step: int) -> tuple[float, int]:
-    cpu, written = daemon.cpu(), daemon.bytes_written()
-    workload.append_step(log, step)
-    wait_for(lambda: daemon.bytes_written() > written + 10_000)
-    daemon.wait_until_idle()
-    return daemon.cpu() - cpu, daemon.bytes_written() - written
+def long(folder: Path) -> None:
+    costs = []
+    for steps in (2000, 1_000_000):
+        place = folder / str(steps)
+        log = workload.write_long_run(place / "logs", steps, metrics=10)
+        cost = cold_scan(place)
+        cpu, written = _step_cost(
+            place, functools.partial(workload.append_rows, log, count=1, metrics=10), steps
+        )
+        report(f"{steps:,} steps x 10 metrics: first scan", f"{cost.cpu:.1f} CPU s, {cost.mebibytes:.0f} MiB")
+        report("  one new step", f"{cpu:.2f} CPU s, {written / 1e6:.2f} MB written")
+        costs.append((cpu, written))
+    ratios = (large / small for small, large in zip(*costs, strict=True))
+    report("  500 times the steps", "{:.2f}x CPU and {:.2f}x bytes a step".format(*ratios))
+
+
+def wide(folder: Path) -> None:
+    workload.write_long_run(folder / "logs", 200_000, metrics=300)
+    cost = cold_scan(folder)
+    report("200,000 steps x 300 metrics: first scan", f"{cost.cpu:.1f} CPU s, {cost.mebibytes:.0f} MiB")
+    report("  store", f"{megabytes(folder / 'out/segments'):.0f} MB")
+    cost = cost_of(*RUNSTITCH, "check", "--out", folder / "out")
+    report("  check", f"{cost.cpu:.1f} CPU s")
+
+
+def sweep(folder: Path) -> None:
+    workload.write_short_runs(folder / "logs", 2000)
+    cost = cold_scan(folder)
+    report("2,000 runs: first scan", f"{cost.cpu:.1f} CPU s, {cost.mebibytes:.0f} MiB")
+    log = workload.write_long_run(folder / "logs", 2000, metrics=10)
+    cpu, written = _step_cost(folder, functools.partial(workload.append_rows, log, count=1, metrics=10), 2000)
+    report("  one new step", f"{cpu:.2f} CPU s, {written / 1e6:.2f} MB written")
+
+
+def _step_cost(folder: Path, append: Callable[[int], None], last_step: int) -> tuple[float, float]:
+    """The daemon's median CPU seconds and bytes written, from a line's arrival until it is idle again."""
+    costs = []
+    with watching(folder / "logs", folder / "out") as daemon:
+        for step in range(last_step + 1, last_step + 10):
+            cpu, written = daemon.cpu(), daemon.bytes_written()
+            append(step)
+            wait_for(lambda written=written: daemon.bytes_written() > written + 10_000)
+            daemon.wait_until_idle()
+            costs.append((daemon.cpu() - cpu, daemon.bytes_written() - written))
+    return tuple(map(statistics.median, zip(*costs, strict=True)))
 
 
 @contextlib.contextmanager
@@ -177,7 +219,10 @@ def kills(folder: Path) -> None:
     )
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (cold, tenfold, latency, busy, growth, idle, kills)}
+SCENARIOS = {
+    scenario.__name__: scenario
+    for scenario in (cold, tenfold, long, wide, sweep, latency, busy, growth, idle, kills)
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(SCENARIOS):

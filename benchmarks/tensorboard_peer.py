@@ -37,6 +37,7 @@ def prepare(folder: Path, runs: int) -> None:
         np.save(events / f"arm{run}.npy", workload.values(run))
         arguments = [events / f"arm{run}", json.dumps(workload.METRICS)]
         subprocess.run([environment / "bin/python", "-c", _WRITE_EVENTS, *arguments], check=True)
+        (events / f"arm{run}.npy").unlink()
 
 
 def load_cost(folder: Path, runs: int) -> Cost:
