@@ -11,7 +11,7 @@ import itertools, os, signal, sys
 import runstitch, runstitch.ingest.feeding as feeding, runstitch.pipeline.pipeline as pipeline
 import runstitch.store.head as head, runstitch.store.store as store
 
-feeding.PIECE_BYTES, pipeline.READ_SLICE_SECONDS, pipeline.READS_PER_PUBLISH = 3000, 0, 0
+feeding.PIECE_BYTES, pipeline.READ_SLICE_SECONDS = 3000, 0
 store.SEAL_AT_ROWS.update(points=10)
 write, commits = head.HeadWriter.write, itertools.count()
 head.HeadWriter.write = lambda *a: os.kill(os.getpid(), signal.SIGKILL) if next(commits) else write(*a)

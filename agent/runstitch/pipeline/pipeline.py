@@ -36,7 +36,7 @@ T = TypeVar("T")
 
 READ_SLICE_SECONDS = 3.0
 """A long read is published after this much CPU time, so that a kill or a limit on the node costs little."""
-READS_PER_PUBLISH = 4
+_LONGEST_SLICE_SECONDS = 30
 _FULL_CHECK_SECONDS = 600
 
 
@@ -97,12 +97,11 @@ class Pipeline:
             while changes:
                 self.ledger.pause_at = time.process_time() + seconds
                 if changes := self.intake.read(changes, refresh, on_bytes):
-                    started = time.process_time()
                     # Half a chain of jobs is no ground for an alert.
                     self.publish([_still_reading(len(changes))], notes_alerts=False)
-                    self.beat("watching", next_within=10 * seconds)
+                    self.beat("watching", next_within=10 * _LONGEST_SLICE_SECONDS)
                     self.store.release_memory()
-                    seconds = max(seconds, READS_PER_PUBLISH * (time.process_time() - started))
+                    seconds = min(2 * seconds, _LONGEST_SLICE_SECONDS)
 
     def check_segments(self, read: Container[str] | None = None) -> list[str]:
         """Verify the sizes of all, and the checksums of a few. Return the logs to read again."""
