@@ -145,14 +145,14 @@ class Pipeline:
         """Bring the views in memory up to date with what was read."""
         mend(self.ledger)
         if self.ledger.has_changes or (self.store.is_outdated and not self._is_resolved):
-            self._persist(lambda: stitch(self.ledger))
+            self._despite_damage(lambda: stitch(self.ledger))
             self.ledger.has_changes = False
             self._is_resolved = self._is_uncommitted = self._is_site_behind = True
         self.store.define_views()
 
     def publish(self, notices: Sequence[str] = (), notes_alerts: bool = True) -> None:
         """Commit what was read, then bring the site up to date. A failure is mended by calling it again."""
-        self._persist(lambda: self._publish(notices, notes_alerts))
+        self._despite_damage(lambda: self._publish(notices, notes_alerts))
 
     def _publish(self, notices: Sequence[str], notes_alerts: bool) -> None:
         self._check_may_write()
@@ -188,14 +188,10 @@ class Pipeline:
         """From any thread: cut short the work in hand, and commit no more. The next start redoes it."""
         self.patience.is_halted = True
 
-    def _persist(self, work: Callable[[], None]) -> None:
-        """If the work fails, try again with more memory, or without the segment that was the cause."""
+    def _despite_damage(self, work: Callable[[], None]) -> None:
+        """If a segment makes the work fail, read its logs again and do the work without it."""
         try:
             work()
-        except duckdb.OutOfMemoryException:
-            if not self.store.allow_more_memory():
-                raise
-            self._persist(work)
         except duckdb.Error:
             self._check_may_write()
             self.store.verify()

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from runstitch.store import models
-from runstitch.store.engine import Connection, transaction
+from runstitch.store.engine import Connection, frugally
 from runstitch.store.scripts import scripts
 from runstitch.store.segments import Listing
 
@@ -25,7 +25,7 @@ def list_parts(connection: Connection, changed: ChangedParts) -> None:
 
 
 def build_changed(connection: Connection, out: Path, changed: ChangedParts) -> None:
-    """Bring the lineage and all that derives from it up to date."""
+    """Bring the lineage and all that derives from it up to date, or change nothing."""
 
     @functools.cache
     def needed() -> dict[str, bool]:
@@ -40,6 +40,4 @@ def build_changed(connection: Connection, out: Path, changed: ChangedParts) -> N
         "changed_points": functools.partial(narrow, is_unsettled=False),
         "unsettled_points": functools.partial(narrow, is_unsettled=True),
     }
-    # Summaries are added to, so half a build must not stay.
-    with transaction(connection):
-        models.build(connection, after="changed_parts", rewrites=rewrites)
+    frugally(connection, lambda: models.build(connection, after="changed_parts", rewrites=rewrites))

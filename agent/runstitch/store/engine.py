@@ -1,14 +1,17 @@
 """DuckDB connections that are good neighbours on a login node."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import duckdb
 
 Connection = duckdb.DuckDBPyConnection
 
+_MEMORY_LIMIT = "1GB"
+FRUGAL_LIMITS = ("160MB", "320MB")
 
-def connect(temp_directory: str = "", memory_mebibytes: int = 1024) -> Connection:
+
+def connect(temp_directory: str = "") -> Connection:
     """An in-memory database that starts no threads and never reaches for the network.
 
     It spills to `temp_directory`, which should be on local disk; with none it does not spill.
@@ -17,7 +20,7 @@ def connect(temp_directory: str = "", memory_mebibytes: int = 1024) -> Connectio
         config={
             "threads": 1,
             "async_threads": 0,
-            "memory_limit": f"{memory_mebibytes}MiB",
+            "memory_limit": _MEMORY_LIMIT,
             "temp_directory": temp_directory,
             "autoinstall_known_extensions": False,
         }
@@ -33,6 +36,21 @@ def transaction(connection: Connection) -> Iterator[None]:
         connection.rollback()
         raise
     connection.commit()
+
+
+def frugally(connection: Connection, work: Callable[[], None]) -> None:
+    """Do the work in a transaction, spilling to disk early. What cannot spill is tried again with more."""
+    for limit in FRUGAL_LIMITS:
+        try:
+            connection.execute(f"set memory_limit = '{limit}'")
+            with transaction(connection):
+                return work()
+        except duckdb.OutOfMemoryException:
+            continue
+        finally:
+            connection.execute(f"set memory_limit = '{_MEMORY_LIMIT}'")
+    with transaction(connection):
+        return work()
 
 
 def quote(text: object) -> str:

@@ -34,9 +34,6 @@ SEAL_AT_ROWS = {"points": 60_000, "cursors": 100}
 _SEAL_OTHERS_AT_ROWS = 20_000
 _BULK_SHARE = 3
 """A commit that adds a third of a segment seals it early, so that live updates start from a small head."""
-MEMORY_MEBIBYTES = 160
-"""DuckDB spills to disk beyond this."""
-_MOST_MEBIBYTES = 2048
 _BACK_UP_SECONDS = 60
 _TIDY_AT_CLUTTER = 10
 
@@ -51,8 +48,7 @@ class Store:
 
     def __init__(self, out: Path, scratch: Path, staging: Path | None = None) -> None:
         self.out, self._staging = out, staging or out
-        self._mebibytes = MEMORY_MEBIBYTES
-        self.connection = connect(str(scratch / "spill"), self._mebibytes)
+        self.connection = connect(str(scratch / "spill"))
         models.define_tables(self.connection)
         self.notices: list[str] = []
         """What the user should know about how the store was found."""
@@ -228,12 +224,6 @@ class Store:
         if self._must_erase:
             segments.overwrite_replaced(self.connection, self.out, self._staging)
         self._backed_up_at, self._must_erase = time.monotonic(), False
-
-    def allow_more_memory(self) -> bool:
-        """For work that cannot spill. Return whether there was more to allow."""
-        self._mebibytes = min(2 * (before := self._mebibytes), _MOST_MEBIBYTES)
-        self.connection.execute(f"set memory_limit = '{self._mebibytes}MiB'")
-        return self._mebibytes > before
 
     def note_clutter(self, is_much: bool) -> None:
         self._clutter += _TIDY_AT_CLUTTER if is_much else 1
