@@ -2,12 +2,18 @@
 
 import contextlib
 import os
-from typing import Self
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Self
 
 from runstitch.config.schema import Config
-from runstitch.query import Reader
+from runstitch.query import Reader, changes, comparing, reports
 from runstitch.query.finding import out_to_read
+from runstitch.query.reader import Names, as_list
+from runstitch.store import head
 from runstitch.store.snapshot import open_snapshot
+
+if TYPE_CHECKING:
+    import altair
 
 
 class Store(Reader):
@@ -15,8 +21,53 @@ class Store(Reader):
 
     def __init__(self, out: str | os.PathLike[str] | None = None, config: Config | None = None) -> None:
         self.out = out_to_read(out)
+        self._commit = self._newest_commit()
         self._opened = contextlib.ExitStack()
         super().__init__(self._opened.enter_context(open_snapshot(self.out)), config)
+
+    def chart(
+        self,
+        metric: str,
+        runs: Names = None,
+        *,
+        smooth: str | None = None,
+        size: tuple[int, int] | None = None,
+    ) -> "altair.LayerChart":
+        """The site's chart of a metric or role. `smooth` is like `"ema:0.9"`, `"mean:5"` or `"none"`."""
+        from runstitch.export.figures import altair_chart
+
+        return altair_chart(self, metric, as_list(runs), smooth, size, self.out / "site")
+
+    def compare(
+        self,
+        metric: str,
+        runs: Names = None,
+        *,
+        at: float | None = None,
+        axis: comparing.Axis = "step",
+        width: int = 10,
+        baseline: str | None = None,
+    ) -> comparing.Comparison:
+        """Runs at the same steps, or at the same cost, and seed groups with an interval."""
+        return comparing.compare(self, metric, runs, at=at, axis=axis, width=width, baseline=baseline)
+
+    def since(self, moment: str | datetime, runs: Names = None) -> changes.Changes:
+        """What has happened since a time, or since `"3d"`, `"friday"` or `"2026-03-06"`."""
+        if isinstance(moment, str):
+            moment = changes.parse_moment(moment, datetime.now(UTC))
+        return changes.changes_since(self, moment.astimezone(UTC), runs)
+
+    def report(self, run: str) -> reports.RunReport:
+        """A run's jobs, hours, checkpoints, changed settings and alerts."""
+        return reports.run_report(self, run)
+
+    def step_report(self, run: str, step: int) -> reports.StepReport:
+        """What moved at a step, and what the log said there."""
+        return reports.step_report(self, run, step)
+
+    def is_behind(self) -> bool:
+        """Whether there is a newer commit to `refresh` to."""
+        return self._newest_commit() not in (self._commit, None)
 
     def refresh(self) -> Self:
         """Move on to the newest commit. Relations made before this can no longer be read."""
@@ -36,3 +87,10 @@ class Store(Reader):
 
     def __repr__(self) -> str:
         return f"runstitch.open({str(self.out)!r})"
+
+    def _newest_commit(self) -> tuple[int, int] | None:
+        try:
+            found = (self.out / head.FILE_NAME).stat()
+        except OSError:
+            return None
+        return found.st_ino, found.st_mtime_ns

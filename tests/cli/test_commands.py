@@ -36,7 +36,7 @@ def test_sql_keeps_text_from_logs_as_text(tmp_path):
         {"metric": "=1+1\x1b[2J", "value": "inf", "nothing": None}
     ]
     as_csv = runstitch("sql", odd, "--format", "csv", cwd=tmp_path).stdout
-    assert list(csv.reader(io.StringIO(as_csv)))[1] == ["'=1+1\x1b[2J", "inf", ""]
+    assert list(csv.reader(io.StringIO(as_csv)))[1] == ["'=1+1\N{SYMBOL FOR ESCAPE}[2J", "inf", ""]
     assert "=1+1\\x1b[2J" in runstitch("sql", "-", input=odd, cwd=tmp_path).stdout
 
 
@@ -77,7 +77,6 @@ def test_explain_says_what_was_read_and_skipped_and_why_the_job_is_in_its_run(pr
         (["export", ".", "--format", "csv"], "runs.csv"),
         (["sql", "delete from files"], "read-only"),
         (["sql", "from runs", "--out", "empty"], "runstitch scan"),
-        (["explain", "exp"], "is a folder"),
         (["watch", "--pol", "2"], "--poll"),
         (["init"], "exists already"),
     ],

@@ -13,7 +13,7 @@ from runstitch import __version__
 from runstitch.errors import UserError
 
 # Every other module here holds the command of its name, and is imported only when that is used.
-_NOT_COMMANDS = {"options"}
+_NOT_COMMANDS = {"completion", "options"}
 _LISTED_FIRST = ("scan", "watch", "status", "show", "plot", "compare", "stop", "sql", "explain", "export")
 _MODULES = {module.name for module in pkgutil.iter_modules(__path__)} - _NOT_COMMANDS
 COMMANDS = (*(name for name in _LISTED_FIRST if name in _MODULES), *sorted(_MODULES - {*_LISTED_FIRST}))

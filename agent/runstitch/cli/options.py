@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec
 
 import click
+import msgspec
 
 from runstitch.config.loading import DEFAULT_CONFIG_FILE, load_config
 from runstitch.config.schema import Config
@@ -54,6 +55,11 @@ config_option = click.option(
     metavar="FILE",
     help="The configuration.  [default: runstitch.toml, if present]",
 )
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON value.")
+
+
+def echo_json(value: object) -> None:
+    click.echo(msgspec.json.format(msgspec.json.encode(value)))
 
 
 def real_path(path: Path) -> Path:

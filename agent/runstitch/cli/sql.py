@@ -1,8 +1,9 @@
 import sys
+from pathlib import Path
 
 import click
 
-from runstitch.cli.options import Invocation, with_invocation
+from runstitch.cli.options import config_option, found_out_option
 
 
 class SqlCommand(click.Command):
@@ -23,8 +24,9 @@ class SqlCommand(click.Command):
     show_default=True,
     help="json is one array of objects, with non-finite numbers as strings.",
 )
-@with_invocation
-def sql(invocation: Invocation, query: str, output_format: str) -> None:
+@found_out_option
+@config_option
+def sql(query: str, output_format: str, out: Path, config_file: Path | None) -> None:
     """Run a query on the views; `-` reads it from stdin.
 
     \b
@@ -34,5 +36,5 @@ def sql(invocation: Invocation, query: str, output_format: str) -> None:
     from runstitch.export.results import write_query
     from runstitch.store.snapshot import open_snapshot
 
-    with open_snapshot(invocation.out) as connection:
+    with open_snapshot(out) as connection:
         write_query(connection, sys.stdin.read() if query == "-" else query, output_format, sys.stdout)

@@ -42,10 +42,11 @@ def _named(runs: Sequence[Run], name: str) -> list[Run]:
     """A run's name, else a label, a seed group, a project, a tag or a glob."""
     if exact := [run for run in runs if run.run == name] or [run for run in runs if run.label == name]:
         return exact
+    pattern = name.replace("\N{HORIZONTAL ELLIPSIS}", "*")  # As a table has shortened it.
     several = (
         [run for run in runs if run.seed_group == name]
         or [run for run in runs if name == run.project or name in run.tags]
-        or [run for run in runs if fnmatchcase(run.run, name) or fnmatchcase(run.label, name)]
+        or [run for run in runs if fnmatchcase(run.run, pattern) or fnmatchcase(run.label, pattern)]
     )
     if not several:
         known = {word for run in runs for word in (run.run, run.label, run.seed_group, *run.tags) if word}

@@ -1,7 +1,7 @@
 """The reads that every front end shares."""
 
 import functools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any, TypeVar
 
@@ -14,10 +14,15 @@ from runstitch.errors import UserError
 from runstitch.query.names import choose_runs, natural_order, no_such
 from runstitch.query.records import Alert, Job, Run
 from runstitch.store.engine import Connection, quote
+from runstitch.store.scripts import scripts
 
 Record = TypeVar("Record", bound=msgspec.Struct)
 Names = str | Iterable[str] | None
 """Runs by name, label, seed group, project, tag or glob. None, or no names, means every run."""
+
+
+def as_list(names: Names) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
 
 
 def sql_list(texts: Iterable[str]) -> str:
@@ -37,7 +42,10 @@ class Reader:
 
     def rows(self, query: str, parameters: Sequence[object] = ()) -> list[dict[str, Any]]:
         """A query's rows by column name, with their times marked as UTC."""
-        result = self.connection.execute(query, parameters)
+        try:
+            result = self.connection.execute(query, parameters)
+        except duckdb.InvalidInputException as error:  # Such as a macro's word on a wrong name.
+            raise UserError(str(error).removeprefix("Invalid Input Error: ")) from error
         names = [name for name, *_ in result.description]
         return [dict(zip(names, map(_in_utc, row), strict=True)) for row in result.fetchall()]
 
@@ -45,11 +53,17 @@ class Reader:
         """A query's rows as Structs. A column that `kind` lacks is left out."""
         return [msgspec.convert(row, kind) for row in self.rows(query, parameters)]
 
+    def over(
+        self, kind: type[Record], script: str, series: str, parameters: Sequence[object]
+    ) -> list[Record]:
+        """Run a file of `sql/query/`, which reads the rows of the query `series` by that name."""
+        text = scripts("query")[script].rstrip().removesuffix(";")
+        return self.records(kind, f"with series as ({series}) from ({text})", parameters)
+
     def runs(self, runs: Names = None) -> list[Run]:
         """In the order in which they are named, else by name. An unknown name raises UserError."""
         everyone = sorted(self.records(Run, "from runs"), key=lambda run: natural_order(run.run))
-        names = [runs] if isinstance(runs, str) else list(runs or ())
-        return choose_runs(everyone, names) if names else everyone
+        return choose_runs(everyone, names) if (names := as_list(runs)) else everyone
 
     def run(self, name: str) -> Run:
         """The one run that `name` stands for."""
@@ -60,14 +74,14 @@ class Reader:
 
     def jobs(self, runs: Names = None) -> list[Job]:
         """Each run's job attempts, oldest first."""
-        return self.records(Job, f"from jobs where {self._among(runs)} order by run, position")
+        return self.records(Job, f"from jobs where {self.among(runs)} order by run, position")
 
     def alerts(self, runs: Names = None) -> list[Alert]:
-        return self.records(Alert, f"from alerts where {self._among(runs)} order by run, kind, step")
+        return self.records(Alert, f"from alerts where {self.among(runs)} order by run, kind, step")
 
     def metrics(self, runs: Names = None) -> list[str]:
         """The names of the metrics that these runs logged."""
-        found = self.connection.execute(f"select distinct metric from curves where {self._among(runs)}")
+        found = self.connection.execute(f"select distinct metric from curves where {self.among(runs)}")
         return sorted((metric for (metric,) in found.fetchall()), key=natural_order)
 
     def roles(self) -> dict[str, dict[str, str]]:
@@ -93,7 +107,7 @@ class Reader:
 
     def curves(self, metric: str | None = None, runs: Names = None) -> duckdb.DuckDBPyRelation:
         """The rows of `curves` for a metric or role, or for all metrics, in the order of their steps."""
-        wanted = self._among(runs) if metric is None else series_filter(self.resolve(metric, runs))
+        wanted = self.among(runs) if metric is None else series_filter(self.resolve(metric, runs))
         return self.sql(f"from curves where {wanted} order by run, metric, step")
 
     @functools.cached_property
@@ -104,18 +118,20 @@ class Reader:
         stored = self.connection.execute("select value from meta where key = 'config'").fetchone()
         return recall(stored[0]) if stored else Config()
 
-    def _among(self, runs: Names) -> str:
+    def among(self, runs: Names) -> str:
+        """A SQL condition on `run`."""
         return f"run in {sql_list(run.run for run in self.runs(runs))}" if runs else "true"
 
 
-def series_filter(keys: dict[str, str]) -> str:
-    """A SQL condition for one metric of each run, in a form that is pushed down to the files."""
+def series_filter(series: Mapping[str, str] | Iterable[tuple[str, str]]) -> str:
+    """A SQL condition for these pairs of run and metric, in a form that is pushed down to the files."""
+    keys = list(series.items() if isinstance(series, Mapping) else series)
     runs_by_metric: dict[str, list[str]] = {}
-    for run, metric in keys.items():
+    for run, metric in keys:
         runs_by_metric.setdefault(metric, []).append(run)
     pairs = (f"(metric = {quote(key)} and run in {sql_list(runs)})" for key, runs in runs_by_metric.items())
     either = " or ".join(pairs) or "false"
-    return f"metric in {sql_list(runs_by_metric)} and run in {sql_list(keys)} and ({either})"
+    return f"metric in {sql_list(runs_by_metric)} and run in {sql_list(dict(keys))} and ({either})"
 
 
 def _in_utc(value: object) -> object:

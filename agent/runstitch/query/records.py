@@ -1,6 +1,6 @@
 """One record for each row of a view. `docs/sql.md` says what the fields mean. Times are in UTC."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 from msgspec import Struct
 
@@ -37,6 +37,16 @@ class Run(Struct, frozen=True, kw_only=True):
     def is_listed(self) -> bool:
         """Whether it is shown to someone who names no run."""
         return self.kind == "training" and not self.hidden
+
+    @property
+    def is_live(self) -> bool:
+        """Whether a job is at work on it, or will be."""
+        return self.state in ("running", "stalled", "queued")
+
+    @property
+    def active_at(self) -> datetime:
+        """`last_activity` for sorting: a run with none is the oldest."""
+        return self.last_activity or datetime.fromtimestamp(0, UTC)
 
 
 class Job(Struct, frozen=True, kw_only=True):
@@ -78,3 +88,12 @@ class Alert(Struct, frozen=True, kw_only=True):
     message: str
     key: str
     happened_at: datetime | None
+    job: str | None = None
+    last_step: int | None = None
+    resolution: str | None = None
+    is_folded: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        """Whether it is bad news that still holds."""
+        return not self.is_folded and self.kind != "completed"

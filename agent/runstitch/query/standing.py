@@ -1,0 +1,64 @@
+"""Which runs and alerts deserve a look first."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime, timedelta
+
+from runstitch.query.names import natural_order, no_such
+from runstitch.query.reader import Reader
+from runstitch.query.records import Alert, Run
+
+_RECENT = timedelta(days=7)
+_FEWEST, _MOST = 10, 30
+
+
+def by_urgency(runs: Iterable[Run], alerts: Iterable[Alert], now: datetime) -> list[Run]:
+    """Runs in trouble, those that run or wait, and then the rest from the newest."""
+    alerted = {alert.run for alert in alerts if alert.is_open}
+
+    def rank(run: Run) -> tuple[int, float, list[str]]:
+        is_down = run.state in ("stalled", "failed") and (run.is_live or now - run.active_at < _RECENT)
+        is_troubled = is_down or (run.run in alerted and run.state != "completed")
+        # Live runs would swap places at every step.
+        age = 0 if run.is_live else (now - run.active_at).total_seconds()
+        place = 4 if not run.is_listed else 0 if is_down else 1 if is_troubled else 2 if run.is_live else 3
+        return place, age, natural_order(run.run)
+
+    return sorted(runs, key=rank)
+
+
+def worth_listing(ranked: Sequence[Run], now: datetime) -> list[Run]:
+    """The live and recent runs, and enough old ones that a quiet folder is not shown as empty."""
+    listed = [run for run in ranked if run.is_listed]
+    return [
+        run
+        for place, run in enumerate(listed)
+        if place < _FEWEST or run.is_live or now - run.active_at < _RECENT
+    ][:_MOST]
+
+
+def group_alerts(alerts: Iterable[Alert]) -> list[list[Alert]]:
+    """A run's alerts of one kind go together, but crashes only if they quote the same error. Newest first."""
+    never = datetime.min.replace(tzinfo=UTC)
+    groups: dict[tuple[str, str, str], list[Alert]] = {}
+    for alert in sorted(alerts, key=lambda a: (a.happened_at or never, a.step or 0), reverse=True):
+        quoted = alert.message.partition(" At the same time")[0].partition(": ")[2]
+        error = re.sub(r"\d+", "", quoted)[:60] if alert.kind == "job_failed" else ""
+        groups.setdefault((alert.run, alert.kind, error), []).append(alert)
+    return list(groups.values())
+
+
+def config_mistakes(reader: Reader) -> list[str]:
+    """The names under `[site]` that match nothing. They may yet, so these are warnings."""
+    site, found = reader.config.site, []
+    if not (site.headline or site.baseline) or not (metrics := [*reader.metrics(), *reader.roles()]):
+        return []
+    for key in site.headline:
+        if key not in metrics:
+            found.append(
+                f"`site.headline`: {no_such('metric or role', key, metrics, 'no run has logged it')}"
+            )
+    runs = {name for run in reader.runs() for name in (run.run, run.label, run.seed_group) if name}
+    if site.baseline and site.baseline not in runs:
+        found.append(f"`site.baseline`: {no_such('run', site.baseline, runs, 'the first run stands in')}")
+    return found

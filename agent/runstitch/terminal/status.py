@@ -1,0 +1,186 @@
+"""`runstitch status`."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+
+from runstitch.daemon.status import Health, describe
+from runstitch.library import Store
+from runstitch.query import Alert, Reader, Run
+from runstitch.query.changes import Changes
+from runstitch.query.outlines import headline_metrics, outlines
+from runstitch.query.standing import by_urgency, config_mistakes, group_alerts, worth_listing
+from runstitch.render import digest
+from runstitch.render.wording import counted
+from runstitch.store import condition
+from runstitch.terminal import figures
+from runstitch.terminal.screen import Cell, Screen, section, state, text
+from runstitch.terminal.wording import alert_list
+
+_MOST_ALERTS = 6
+_MOST_CHANGES = 15
+_METRIC_WIDTH = 12
+
+
+class Request(NamedTuple):
+    names: Sequence[str]
+    since: datetime | None
+    show_all: bool
+    now: datetime
+
+
+def status_object(health: Health, store: Store | None, request: Request) -> dict[str, object]:
+    found: dict[str, object] = {"daemon": health.daemon, "notices": _notices(health, store)}
+    if not store:
+        return found | {"site": None, "runs": [], "alerts": [], "problems": 0}
+    chosen = store.among(request.names)
+    found |= {
+        "site": _site(store),
+        "runs": store.rows(f"from runs where {chosen} order by last_activity desc, run"),
+        "alerts": store.rows(f"from alerts where {chosen} order by run, kind, step"),
+        "problems": _problems(store),
+    }
+    return found | ({"changes": store.since(request.since, request.names)} if request.since else {})
+
+
+def status_lines(
+    screen: Screen, health: Health, store: Store | None, request: Request
+) -> Iterator[RenderableType]:
+    daemon = health.daemon
+    yield text(describe(daemon, request.now.timestamp()), "red" if daemon.state == "dead" else "dim")
+    for notice in _notices(health, store):
+        yield text(f"warning: {notice}", "yellow")
+    if not store:
+        yield text(f"There is no store in {health.out} yet.")
+    elif request.since:
+        yield from _changes(screen, store.since(request.since, request.names), request.show_all, request.now)
+    else:
+        yield from _overview(screen, store, request)
+        yield ""
+        if problems := _problems(store):
+            yield text(
+                f'{counted(problems, "problem")} in reading: `runstitch sql "from problems"`', "yellow"
+            )
+        yield text(f"Open {_site(store)}", "dim")
+
+
+def _notices(health: Health, store: Store | None) -> list[str]:
+    of_store = [*condition.warnings(store.connection, store.out), *config_mistakes(store)] if store else []
+    return list(dict.fromkeys(health.notices + of_store))
+
+
+def _site(store: Store) -> str:
+    return str(store.out / "site" / "index.html")
+
+
+def _problems(reader: Reader) -> int:
+    return int(reader.rows("select count(*) as problems from problems")[0]["problems"])
+
+
+def _overview(screen: Screen, reader: Reader, request: Request) -> Iterator[RenderableType]:
+    names, _, show_all, now = request
+    alerts = reader.alerts(names)
+    runs = by_urgency(reader.runs(names), alerts, now)
+    shown = runs if show_all or names else worth_listing(runs, now)
+    if not runs:
+        yield text("There are no runs yet.")
+    if shown:
+        yield ""
+        yield _runs(screen, reader, shown, now)
+    if folded := _folded(runs, shown):
+        yield text(f"Not shown: {folded}. `--all` lists them.", "dim")
+    yield from _alerts(screen, runs, alerts, show_all, now)
+
+
+def _runs(screen: Screen, reader: Reader, runs: Sequence[Run], now: datetime) -> RenderableType:
+    keys, roles = headline_metrics(reader, runs), reader.roles()
+    curves = {curve.run: curve for curve in outlines(reader, list(keys.items()), figures.SPARK_WIDTH)}
+    titles = {
+        run: next((role for role, played in roles.items() if played.get(run) == key), key)
+        for run, key in keys.items()
+    }
+    titles = {
+        run: title if len(title) <= _METRIC_WIDTH else f"…{title[1 - _METRIC_WIDTH :]}"
+        for run, title in titles.items()
+    }
+    only_title = next(iter(titles.values())) if len(set(titles.values())) == 1 else None
+
+    def row(run: Run) -> list[Cell]:
+        curve = curves.get(run.run)
+        return [
+            text(screen.name(run), "" if run.is_listed else "dim"),
+            state(run.state),
+            (figures.progress(run) or "") + ("?" if run.doubt else ""),
+            None if only_title else text(titles.get(run.run), "dim"),
+            curve and figures.latest(curve),
+            curve and figures.sparkline(curve),
+            figures.brief(run.seconds_per_step),
+            figures.brief(run.eta_seconds),
+            figures.age(run.last_activity, now),
+        ]
+
+    headers = [
+        "run",
+        "state",
+        ">step",
+        "metric",
+        f">{only_title or 'latest'}  ",
+        "curve",
+        ">pace",
+        ">left",
+        ">seen",
+    ]
+    table = screen.table(headers, [row(run) for run in runs], spare=[">pace", "curve", ">left", ">seen"])
+    if any(run.doubt for run in runs):
+        return Group(table, text("? The curve is in doubt: `runstitch show RUN` says why.", "dim"))
+    return table
+
+
+def _folded(runs: Sequence[Run], shown: Sequence[Run]) -> str:
+    listed = {run.run for run in shown}
+    counts = Counter(
+        "hidden" if run.hidden else run.state if run.is_listed else "that did not train"
+        for run in runs
+        if run.run not in listed
+    )
+    return ", ".join(f"{count:,} {what}" for what, count in counts.most_common())
+
+
+def _alerts(
+    screen: Screen, runs: Sequence[Run], alerts: Sequence[Alert], show_all: bool, now: datetime
+) -> Iterator[RenderableType]:
+    groups = group_alerts(alerts)
+    if not show_all:
+        # An old run's alerts are folded, but its failure is the first thing to know about it.
+        failed = {run.run for run in worth_listing(runs, now) if run.state == "failed"}
+        groups = [
+            group
+            for group in groups
+            if not all(a.is_folded for a in group) or (group[0].run in failed and not group[0].resolution)
+        ][:_MOST_ALERTS]
+    if groups:
+        yield section("Alerts", alert_list(groups, now, {run.run: screen.name(run) for run in runs}))
+    if rest := len(alerts) - sum(map(len, groups)):
+        yield text(f"Not shown: {counted(rest, 'older or resolved alert')}. `--all` lists them.", "dim")
+
+
+def _changes(screen: Screen, changes: Changes, show_all: bool, now: datetime) -> Iterator[RenderableType]:
+    yield ""
+    yield text(digest.opening(changes, now))
+    for heading, runs in digest.sections(changes).items():
+        parts: list[RenderableType] = []
+        for changed in runs if show_all else runs[:_MOST_CHANGES]:
+            name = text(f"{screen.name(changed.run)}: ", "bold")
+            parts.append(name + state(changed.run.state) + text(f" {digest.standing(changed, now)}"))
+            lines = [
+                *map(text, digest.details(changed)),
+                *(text(w, "yellow") for w in digest.warnings(changed)),
+            ]
+            parts += (Padding(line, (0, 0, 0, 2), expand=False) for line in lines)
+        if not show_all and len(runs) > _MOST_CHANGES:
+            parts.append(text(f"And {len(runs) - _MOST_CHANGES:,} more. `--all` lists them.", "dim"))
+        yield section(heading, *parts)
