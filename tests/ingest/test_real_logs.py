@@ -25,7 +25,7 @@ def test_the_whole_folder_gives_a_run_for_each_training(workspace, shared):
     workspace.scan(shared / "logs")
 
     assert workspace.rows("select count(*), count(distinct run), count(*) filter (retired) from jobs") == [
-        (14, 14, 0)
+        (13, 13, 0)  # The event file and progress.csv are of one training.
     ]
     placeholder = "select value from curves where run = 'grpo_progress' and metric = 'reward' and step = 80"
     assert math.isclose(*workspace.column(placeholder), -10.2415372133255)

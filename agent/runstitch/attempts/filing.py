@@ -2,7 +2,6 @@
 
 import functools
 import math
-import re
 import struct
 import zlib
 from collections.abc import Container
@@ -15,8 +14,8 @@ from runstitch.attempts.endings import BY_SCHEDULER
 from runstitch.attempts.part import Part
 from runstitch.attempts.track import Track
 from runstitch.formats.events import ACROSS_EPOCHS, Problem, Record
+from runstitch.formats.vocabulary import is_validation_key
 
-_SAYS_VALIDATION = re.compile(r"(?<![a-z])(e?val|valid(ation)?|test)(?![a-z])", re.I)
 _NOTED_REPEATS = 20
 _STEPS_OF_GRACE = 3
 """Training can log this much between Slurm's banner and the kill."""
@@ -125,7 +124,7 @@ def _fold_into_digest(digest: int, record: Record) -> int:
 
 def _validation_keys(keys: tuple[str, ...], part: Part) -> tuple[str, ...]:
     def collides(key: str) -> bool:
-        if _SAYS_VALIDATION.search(key):
+        if is_validation_key(key):
             return False
         # With no training line to compare, a resumed job's key could land on its parent's training curve.
         return hash_key(key) in part.training_keys if part.has_trained else part.says_resumed

@@ -5,7 +5,7 @@ stray step 0, a checkpoint loaded for evaluation. So events are held until the n
 """
 
 import zlib
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from typing import Literal
 
 import msgspec
@@ -15,6 +15,7 @@ from runstitch.attempts.checkpoints import split_checkpoint
 from runstitch.attempts.endings import MAY_REQUEUE, ends_next_attempt
 from runstitch.attempts.filing import Filed, History, KeySet, Note, Packed, file_record, key_set, pack
 from runstitch.attempts.part import Fact, Part
+from runstitch.attempts.timing import Timing
 from runstitch.attempts.track import Track
 from runstitch.formats.events import (
     OPTIMIZER,
@@ -56,10 +57,18 @@ class Tracker(Struct):
     """Hashes of the latest console records: several ranks print the same line."""
     problems: int = 0
     metrics: set[int] = set()
+    timing: Timing = msgspec.field(default_factory=Timing)
 
     def accept(
-        self, events: Iterable[Event], filed: Filed, is_console: bool, known: Container[History] = ()
+        self,
+        events: Sequence[Event],
+        filed: Filed,
+        is_console: bool,
+        known: Container[History] = (),
+        modified_at: float | None = None,
+        share: float = 1,
     ) -> None:
+        self.timing.date(events, modified_at, share)
         _Pass(self, filed, is_console, known).accept(events)
 
     def close(self, filed: Filed, is_console: bool, known: Container[History] = ()) -> None:

@@ -39,6 +39,8 @@ class Record(Struct, tag=True):
     """Set when the log gives no step. `step` is then a stand-in until `trainer_steps.resolve` is run."""
     estimated_time: float | None = None
     """A guess where `time` is not known: from neighbouring lines, step times or arrival."""
+    time_units: dict[str, str] | None = None
+    """Those that were printed with the values, such as `ms`."""
 
 
 class Resumed(Struct, tag=True):

@@ -111,10 +111,11 @@ def other_axis_of(key: str) -> str | None:
 
 
 @lru_cache(maxsize=64)
-def step_time_among(keys: tuple[str, ...]) -> tuple[int, float] | None:
-    """Which of the keys gives the time that a step took, and the seconds in its usual unit."""
-    for names, seconds in WORDS["step_times"].items():
-        for index, key in enumerate(keys):
-            if re.fullmatch(names, plain_name(key)):
-                return index, seconds
+def duration_among(keys: tuple[str, ...]) -> tuple[int, float, bool] | None:
+    """Which of the keys is a duration, the seconds in its usual unit, and whether it is a running total."""
+    for table in ("step_times", "total_times"):
+        for names, seconds in WORDS[table].items():
+            for index, key in enumerate(keys):
+                if re.fullmatch(names, plain_name(key)):
+                    return index, seconds, table == "total_times"
     return None

@@ -40,7 +40,7 @@ class Listener(Struct, omit_defaults=True):
 
     @classmethod
     def is_wanted(cls, memory: Memory) -> bool:
-        """Whether to search for the markers. Only `claimed_by`, `is_training` and `wants_clock` may count."""
+        """Whether to search for the markers. Only the fields in the reader's `_phase` may count."""
         return True
 
     @classmethod

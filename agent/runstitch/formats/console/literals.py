@@ -20,6 +20,7 @@ _NOT_JSON = re.compile(
 )
 _TOKEN = re.compile(r"""'(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?|[{}\[\](),:=]|[^{}\[\](),:='"]++""")
 _ESCAPE = re.compile(r"""\\(?:["'\\/]|u(?![dD][89a-fA-F]|00[01])([0-9a-fA-F]{4}))""")
+SETTINGS_CLASS = re.compile(r" ?(?:Namespace|\w{0,40}(?:Config|Arguments|Args|Settings|Hyperparameters))")
 _BARE_KEY = re.compile(r"[\w./@-]+")
 
 
@@ -83,7 +84,10 @@ class Flattener(Struct, omit_defaults=True):
             self.text += token
 
     def _read_value(self, token: str, key: str) -> None:
-        if token == "{" and not self.brackets and not self.text.strip():
+        opens = (
+            not self.text.strip() if token == "{" else token == "(" and SETTINGS_CLASS.fullmatch(self.text)
+        )
+        if opens and not self.brackets:
             self.path.append(key)
             self.key, self.text = None, ""
             return

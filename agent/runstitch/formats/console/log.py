@@ -40,6 +40,8 @@ class Memory(Struct, omit_defaults=True):
     is_training: bool = False
     """Between a training record and a sign of the end. Only the claiming format is looked for then."""
     wants_clock: bool = True
+    is_opening: bool = True
+    """Among the first lines, where a launch script prints its banner."""
     streams: dict[str, Stream] = {}
     stand_ins: int = 0
     """Records with no step of their own since the last restart."""

@@ -154,6 +154,7 @@ class Loop(Struct, omit_defaults=True):
         if record := log.build(row.line, NAME, min(step, 10**15), metrics, is_validation=bool(meaning.split)):
             record.counter, record.step_source = kind.counter, source
             record.time, record.estimated_time = row.time, seen.estimated_time
+            record.time_units = self.time_units if row.units else None
             total = position.total if is_main and position.epoch is None and not row.is_bar else None
             tells_total = total and log.is_new_total(total, step)
             log.emit(record, sets_pace=is_main)
@@ -177,8 +178,8 @@ class Loop(Struct, omit_defaults=True):
         for name, unit in seen.row.units.items():
             # After `980ms`, `1.02s` is 1020.
             if unit in SECONDS and name in metrics:
-                if len(self.time_units) < _MAX_KEYS_KEPT:
-                    self.time_units.setdefault(name, unit)
+                if name not in self.time_units and len(self.time_units) < _MAX_KEYS_KEPT:
+                    self.time_units = {name: unit} | self.time_units
                 metrics[name] *= SECONDS[unit] / SECONDS[self.time_units.get(name, unit)]
         if meaning.split:
             self.has_validated |= meaning.split == words.VALIDATION

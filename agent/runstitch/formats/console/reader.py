@@ -114,7 +114,7 @@ class ConsoleReader:
 
     def _phase(self) -> tuple[object, ...]:
         memory = self._log.memory
-        return memory.claimed_by, memory.is_training, memory.wants_clock
+        return memory.claimed_by, memory.is_training, memory.wants_clock, memory.is_opening
 
     def _scanner(self) -> Scanner:
         if (phase := self._phase()) not in self._scanners:

@@ -1,15 +1,22 @@
-"""Configuration dumps: pprint, JSON, YAML, `Namespace(...)`, `TrainingArguments(...)` and Megatron's rows."""
+"""Settings: pprint, JSON, YAML, `Name(key=value)`, Megatron's rows and a launch script's banner."""
 
 import re
 from typing import Literal
 
 from msgspec import field
 
+from runstitch.formats import vocabulary as words
 from runstitch.formats.console.line import Line
 from runstitch.formats.console.listener import Listener, Sample
-from runstitch.formats.console.literals import MAX_DEPTH, MAX_VALUE_LENGTH, Flattener, Malformed
+from runstitch.formats.console.literals import (
+    MAX_DEPTH,
+    MAX_VALUE_LENGTH,
+    SETTINGS_CLASS,
+    Flattener,
+    Malformed,
+)
 from runstitch.formats.console.log import Log, Memory
-from runstitch.formats.console.stated_settings import USUAL_SETTING
+from runstitch.formats.console.stated_settings import USUAL_SETTING, StatedSettings
 from runstitch.formats.events import Params, Plan, Saved
 from runstitch.formats.masking import mask_secrets, mask_setting
 
@@ -17,7 +24,15 @@ MAX_SETTINGS = 5000
 _BATCH = 24
 _MAX_FOREIGN_LINES = 100
 _NOUNS = ("onfig", "ONFIG", "args", "Args", "rguments", "arameters", "params", "ettings")
-_CALL = re.compile(r"\b(?:Namespace|\w{1,30}Arguments|(?:GRPO|SFT|DPO|PPO|RLOO|KTO)Config)(?=\()")
+_CALL = re.compile(r"(?<![\w.])(?<!\): )(?:\w{1,30}\.){0,8}([A-Z]\w{1,60})(?=\((?:\w{1,80}=|$))")
+_BANNER_ROW = re.compile(
+    r"\W{0,4}([A-Za-z][\w/.()-]{0,40}+(?: (?!\d)[\w/.()-]{1,20}+){0,3}) *: +"
+    r"(?!.{0,300}?(?:[,|] ?[\w ]{1,30}[:=]|\w: |\w \d+\.\d))(\S.{0,300})"
+)
+_NO_SETTING = re.compile(
+    r"(?i)wandb|warn|info|error|note|slurmstepd|srun|traceback|\bfile\b|loading|sav(ed|ing)"
+)
+_LAST_LINE_OF_A_BANNER = 80
 _TITLE = re.compile(
     r"\W{0,80}(?:(?:final|full|training|train|run|experiment|resolved|loaded|using|running|with|all|job|the)"
     r" ){0,3}"
@@ -29,7 +44,7 @@ _FIRST_SECTIONS = ("data", "trainer", "model", "algorithm", "actor", "policy", "
 _UNTITLED_DICT = ("{'actor_rollout_ref': ", *(f"{{'{section}': {{" for section in _FIRST_SECTIONS))
 _UNTITLED_YAML = tuple(f"{section}:" for section in _FIRST_SECTIONS)
 _YAML_ROW = re.compile(
-    r"(?P<indent> *+)(?P<key>[A-Za-z_][\w./-]{0,100}+) *+"
+    r"(?P<indent> *+)(?P<key>[A-Za-z_][\w./-]{0,100}+(?:(?: [A-Za-z]{1,20}){1,2}(?=: [^ ]+$))?) *+"
     r"(?::|=|\.{3,}+|(?<=\w{30}  ))(?: *+(?<= )(?P<value>.*)|$)"
 )
 _YAML_ITEM = re.compile(r" *+- ")
@@ -46,9 +61,11 @@ class SettingsDump(Listener):
     """Settings leave in small batches, so that a dump of any size keeps the saved state small."""
 
     name = "settings"
-    markers = (*_NOUNS, "Namespace(", *_UNTITLED_DICT, *_UNTITLED_YAML)
+    markers = (*_NOUNS, *StatedSettings.markers, "Namespace(", "(\n", *_UNTITLED_DICT, *_UNTITLED_YAML)
 
-    style: Literal["titled", "brackets", "rows"] | None = None
+    style: Literal["titled", "brackets", "rows", "banner"] | None = None
+    is_doubtful: bool = False
+    """Any object prints as `Name(key=value)`. One with no telling name must hold a usual setting."""
     speaker: str = ""
     flattener: Flattener = field(default_factory=Flattener)
     sections: list[tuple[int, str]] = field(default_factory=list)
@@ -61,28 +78,60 @@ class SettingsDump(Listener):
     def is_wanted(cls, memory: Memory) -> bool:
         return not memory.is_training
 
+    @classmethod
+    def markers_for(cls, memory: Memory) -> tuple[str, ...]:
+        return super().markers_for(memory) + (": ",) * memory.is_opening
+
     @property
     def is_open(self) -> bool:
         return self.style is not None
 
     def read(self, line: Line, log: Log) -> bool:
-        if self.is_open or line.is_repeat or line.is_code:
+        memory = log.memory
+        memory.is_opening &= line.number <= _LAST_LINE_OF_A_BANNER and not (
+            memory.logged or memory.claimed_by
+        )
+        if self.is_open or memory.is_training or line.is_repeat or line.is_code:
             return False
         body = line.body
-        if call := _CALL.search(body, 0, 200):
-            start = call.end()
+        if (call := _CALL.search(body[:300])) and call.start() < 200 and not line.text.startswith("  "):
+            start, self.is_doubtful = call.end(), not SETTINGS_CLASS.fullmatch(call[1])
         elif (title := _TITLE.match(body)) and not line.text.startswith("    "):
             start = title.end()
         elif body.startswith(_UNTITLED_DICT) or body in _UNTITLED_YAML:
             start = 0
         else:
-            return False
+            return memory.is_opening and self._take_banner_row(line, log)
         self.style, self.speaker, self.count, self.foreign_lines = "titled", line.speaker, 0, 0
         if body[start:]:
             self._take(body[start:], log)
-        return True
+        return call is None or SETTINGS_CLASS.fullmatch(call[1]) is not None
+
+    def _take_banner_row(self, line: Line, log: Log) -> bool:
+        """Other listeners still get the line, since it may name a checkpoint."""
+        row = _BANNER_ROW.fullmatch(line.text.rstrip())
+        key = row[1] if row else ""
+        is_result = words.is_result_key(key) and row and re.fullmatch(r"[-\d.]+%?", row[2])
+        is_measured = (words.counter_in(key) and not key.endswith("s")) or (
+            is_result and not USUAL_SETTING.search(key)
+        )
+        if (
+            row is None
+            or is_measured
+            or _NO_SETTING.search(key)
+            or "%|" in row[2]
+            or _CALL.search(line.text[:200])
+        ):
+            if self.style == "banner" and line.text.strip(" -=*#"):
+                self.close(log)
+            return False
+        self.style = "banner"
+        self._add(key, row[2], log)
+        return USUAL_SETTING.search(key) is not None
 
     def follow(self, line: Line, log: Log) -> bool:
+        if self.style == "banner":
+            return self._take_banner_row(line, log)
         if not line.text.strip():
             return False
         if line.speaker != self.speaker or line.is_repeat:
@@ -147,6 +196,9 @@ class SettingsDump(Listener):
 
     def _report(self, log: Log) -> None:
         batch, self.batch = self.batch, {}
+        self.is_doubtful = self.is_doubtful and not any(map(USUAL_SETTING.search, batch))
+        if self.is_doubtful:
+            return
         log.emit(Params(batch))
         for key, value in batch.items():
             number = int(float(value)) if re.fullmatch(r"\d{1,12}(?:\.0)?", value) else 0
@@ -162,10 +214,12 @@ class SettingsDump(Listener):
                 log.emit(Saved(None, value))
 
     def close(self, log: Log) -> None:
-        if self.batch and (self.count > 1 or any(map(USUAL_SETTING.search, self.batch))):
+        if self.batch and (
+            self.count > 1 + (self.style == "banner") or any(map(USUAL_SETTING.search, self.batch))
+        ):
             self._report(log)
         self.style, self.speaker, self.count, self.foreign_lines = None, "", 0, 0
-        self.flattener, self.sections, self.batch = Flattener(), [], {}
+        self.flattener, self.sections, self.batch, self.is_doubtful = Flattener(), [], {}, False
 
     samples = (
         Sample(
@@ -195,6 +249,14 @@ class SettingsDump(Listener):
         Sample(
             "Training/evaluation parameters TrainingArguments(\nhub_token=abc,\nlogging_steps=10,\n)\n",
             [Params({"hub_token": "***", "logging_steps": "10"}), Plan(logging_steps=10)],
+        ),
+        Sample(
+            "Hparams(lr=0.1, optim=AdamConfig(beta=0.9))\nDeviceMesh(size=8, rank=0)\n",
+            [Params({"lr": "0.1", "optim.beta": "0.9"})],
+        ),
+        Sample(
+            "=====\nModel: Qwen/Qwen3-4B\nLearning rate: 1e-6\nHF token: abc\n=====\nwandb: Syncing\n",
+            [Params({"Model": "Qwen/Qwen3-4B", "Learning rate": "1e-6", "HF token": "***"})],
         ),
         Sample("Namespace(lr=0.1, eos_token='</s>')\n", [Params({"lr": "0.1", "eos_token": "</s>"})]),
         Sample(

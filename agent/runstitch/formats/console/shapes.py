@@ -317,7 +317,7 @@ class Shapes(Listener):
                 is_start = (
                     position.unit == first.unit and 0 <= first.count - position.count <= log.memory.stride
                 )
-                is_start &= position.epoch == first.epoch and position.total in (None, first.total)
+                is_start &= position.epoch in (None, first.epoch) and position.total in (None, first.total)
                 if (is_start and not position.is_within_epoch) or self.loop.is_near(position, own, log):
                     each.believe(key, OPTIMIZER)
                     each.unread, each.waiting = len(each.waiting), []

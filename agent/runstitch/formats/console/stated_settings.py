@@ -8,7 +8,7 @@ from runstitch.formats.console.log import Log, Memory
 from runstitch.formats.events import Params
 from runstitch.formats.masking import mask_secrets, mask_setting
 
-USUAL_SETTING = re.compile(r"(?:^|[._])(?:lr|learning_rate|batch_size|seed)$")
+USUAL_SETTING = re.compile(r"(?i)(?:^|[._ ])(?:lr|learning[_ ]rate|batch[_ ]size|seed)$")
 _MAX_LENGTH = 8000
 _TITLE = re.compile(
     r"(?:\w{1,20} )?(?:config(?:uration)?|args|arguments|hyper-?parameters|hparams|settings):? +",
