@@ -4,10 +4,11 @@ import re
 
 _WORD = re.compile(r"[a-z]+")
 _PER_LAUNCH = frozenset(
-    "addr address cache checkpoint ckpt date dir directory file folder host hostname id ip job load log"
-    " logger logging name node output path pid port project rank resume save start tag tags tensorboard time"
-    " timestamp token url uuid wandb attempt branch commit cuda cwd devices driver free git gpus"
-    " nodelist nodes partition pwd python restart restarts resuming slurm started starting submitted user".split()
+    "addr address attempt branch cache checkpoint ckpt commit cuda cwd date devices dir directory"
+    " driver file folder free git gpus host hostname id ip job load log logger logging name node"
+    " nodelist nodes output partition path pid port project pwd python rank restart restarts"
+    " resume resuming save slurm start started starting submitted tag tags tensorboard time"
+    " timestamp token url user uuid wandb".split()
 )
 _NAMES_AN_INPUT = re.compile(r"(model|dataset|data)[._]?(name_or_path|name|path|id)$")
 _SEED = re.compile(r"(^|\.)(random_)?(seed|fold)$")

@@ -9,15 +9,28 @@ from runstitch.config.reading import LATEST_STEP, RECORD_NUMBER
 from runstitch.formats import vocabulary as words
 from runstitch.formats.console.line import Line, without_logger_prefix
 from runstitch.formats.console.numbers import parse_number
+from runstitch.formats.console.shapes import UNREAD
 from runstitch.formats.counting import named_counter, rising_field
 from runstitch.formats.masking import mask_secrets
 
 _ANY_NUMBER = r"[-+]?\d+(?:\.\d+)?(?:e[-+]?\d+)?|nan"
 _NUMBER = re.compile(r"((?:(?<![\w.])-)?(?<![\d.@])\d+(?:\.\d+)?(?:e[-+]?\d+)?)")
 _LINES_TRIED = 24
+_MOST_ENTRIES = 5
 
 
-def lines_from(raw_lines: Iterable[bytes], first: int) -> Iterator[str]:
+def suggestions(path: str, problems: Iterable[tuple[int, str]], has_steps: bool) -> Iterator[tuple[str, str]]:
+    """Headings and lines for the problems that are about lines that were not read."""
+    unread = [(line, message.partition(UNREAD)[2]) for line, message in problems if UNREAD in message]
+    for index, (line, sample) in enumerate(unread[:_MOST_ENTRIES], 1):
+        with open(path, "rb") as log:
+            entry = suggested_format(f"mine {index}", sample, _lines_from(log, line), has_steps)
+        if entry:
+            yield "To read", f"lines like line {line}, add this to runstitch.toml:"
+            yield from (("", text) for text in entry)
+
+
+def _lines_from(raw_lines: Iterable[bytes], first: int) -> Iterator[str]:
     for raw in islice(raw_lines, first - 1, first + 20_000):
         for piece in filter(bytes.strip, raw.splitlines()):
             yield Line.parse(0, piece[:2000]).text

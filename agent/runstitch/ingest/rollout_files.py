@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from runstitch.formats.events import Problem
+from runstitch.formats.files.jsonl import is_curve_of_generations
 from runstitch.ingest.cursor import Cursor
 from runstitch.ingest.ledger import FileRow, Ledger
 from runstitch.rollouts import index
@@ -40,6 +41,8 @@ class RolloutFiles:
         parts = ledger.parts_by_file[file.file_id]
         has_metrics = file.kind != KIND and any(ledger.parts[part].history[0] for part in parts)
         if has_metrics or not index.may_hold_rollouts(file.path):
+            return False
+        if file.kind != KIND and is_curve_of_generations(file.path, read_at):
             return False
         if self._is_compressed_already(file):
             return True

@@ -145,7 +145,9 @@ class Shapes(Listener):
         kind.varies |= total != kind.first_sum
         if kind.unread == 2:
             kind.first_line = row.line
-            kind.sample = excerpt(line.text) if row.line == line.number else ", ".join(row.numbers)[:300]
+            key = next(filter(words.is_result_key, row.numbers), next(iter(row.numbers)))
+            is_at_hand = row.line == line.number == row.last_line
+            kind.sample = excerpt(line.text if is_at_hand else f"{key}: {row.numbers[key]:g}")
 
     def _take_heading(self, seen: Seen, meaning: Meaning, line: Line, log: Log) -> None:
         row = seen.row

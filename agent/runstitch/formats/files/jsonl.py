@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -19,6 +19,7 @@ from runstitch.formats.files.rows import Layout, Row, survey
 REWARD_CALL = "reward call"
 
 _HEAD_ROWS = 24
+_FIRST_ROW_BYTES = 1 << 20
 _GENERATIONS = re.compile(r"(?<![a-z])generations(?![a-z])", re.IGNORECASE)
 _CONVERSATION_KEYS = (
     {"messages"},
@@ -137,6 +138,14 @@ class JsonlReader(FormatReader[_Memory]):
             if total != self.memory.total_steps:
                 self.memory.total_steps = total
                 self.events.append(Plan(total))
+
+
+def is_curve_of_generations(path: str, read_at: Callable[[int, int], bytes]) -> bool:
+    """Whether these are rewards by step, though each row may also hold its prompt and completion."""
+    if not (path.endswith(".jsonl") and _GENERATIONS.search(path.rpartition("/")[2])):
+        return False
+    first = _first_object(first_lines(read_at(0, _FIRST_ROW_BYTES), 1, is_final=True))
+    return "step" in first and isinstance(first.get("reward"), int | float)
 
 
 def is_all_json_rows(head: Sequence[bytes]) -> bool:
