@@ -9,7 +9,8 @@ from runstitch.config.schema import Config
 from runstitch.query import Reader, changes, comparing, reports
 from runstitch.query.finding import out_to_read
 from runstitch.query.reader import Names, as_list
-from runstitch.store import head
+from runstitch.query.standing import config_mistakes
+from runstitch.store import condition, head
 from runstitch.store.snapshot import open_snapshot
 
 if TYPE_CHECKING:
@@ -64,6 +65,10 @@ class Store(Reader):
     def step_report(self, run: str, step: int) -> reports.StepReport:
         """What moved at a step, and what the log said there."""
         return reports.step_report(self, run, step)
+
+    def warnings(self) -> list[str]:
+        """What is wrong with the store or its configuration."""
+        return [*condition.warnings(self.connection, self.out), *config_mistakes(self)]
 
     def is_behind(self) -> bool:
         """Whether there is a newer commit to `refresh` to."""

@@ -59,7 +59,9 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 
 def echo_json(value: object) -> None:
-    click.echo(msgspec.json.format(msgspec.json.encode(value)))
+    from runstitch.query.plain import plain
+
+    click.echo(msgspec.json.format(msgspec.json.encode(plain(value))))
 
 
 def real_path(path: Path) -> Path:

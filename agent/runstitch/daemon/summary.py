@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from runstitch.pipeline.pipeline import Pipeline
+from runstitch.query import Reader
+from runstitch.query.standing import config_mistakes
 
 
 def count(number: int, noun: str) -> str:
@@ -14,7 +16,15 @@ def describe_store(pipeline: Pipeline) -> str:
     [(runs, jobs, retired)] = pipeline.store.connection.execute(
         "select count(distinct run), count(*), count(*) filter (retired) from stitched_jobs"
     ).fetchall()
-    return f"{count(runs, 'run')} from {count(jobs, 'job')}" + (f" ({retired:,} retired)" if retired else "")
+    found = f"{count(runs, 'run')} from {count(jobs, 'job')}" + (f" ({retired:,} retired)" if retired else "")
+    pipeline.store.define_views()
+    [(rollouts, files, has_metrics)] = pipeline.store.connection.execute(
+        "select count(*), count(distinct file), exists (from tracks) from rollouts"
+    ).fetchall()
+    if not rollouts:
+        return found
+    read = f"{count(rollouts, 'rollout')} from {count(files, 'file')}"
+    return f"{found}, and {read}" if has_metrics else f"{read} in {count(runs, 'run')}, and no training log"
 
 
 def where_to_look(pipeline: Pipeline) -> str:
@@ -32,7 +42,7 @@ def warnings(pipeline: Pipeline, paths: Sequence[str]) -> list[str]:
         found.append(
             f'{count(problems, "problem")}, listed by `runstitch sql "from problems"`. {first_problem}'
         )
-    return found
+    return found + config_mistakes(Reader(pipeline.store.connection, pipeline.config))
 
 
 def _no_metrics(pipeline: Pipeline, paths: Sequence[str]) -> str:

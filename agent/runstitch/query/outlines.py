@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from runstitch.query.reader import Reader, series_filter, sql_list
+from runstitch.query.reader import Reader, series_filter
 from runstitch.query.records import Run
 
 HEADLINE_ROLES = ("reward", "eval_score", "pass_at_k", "loss")
@@ -105,11 +105,7 @@ def outlines(
 
 def headline_metrics(reader: Reader, runs: Sequence[Run]) -> dict[str, str]:
     """The metric that stands for each run: the first of `site.headline` or the usual roles that it has."""
-    logged = reader.rows(
-        "select run, list(metric order by points desc, metric) as metrics from run_metrics"
-        f" where run in {sql_list(run.run for run in runs)} group by run"
-    )
-    metrics, roles = {row["run"]: row["metrics"] for row in logged}, reader.roles()
+    metrics, roles = reader.metrics_by_run(), reader.roles()
 
     def candidates(run: str) -> Iterator[str]:
         for key in (*reader.config.site.headline, *HEADLINE_ROLES):

@@ -57,8 +57,7 @@ class Reader:
         self, kind: type[Record], script: str, series: str, parameters: Sequence[object]
     ) -> list[Record]:
         """Run a file of `sql/query/`, which reads the rows of the query `series` by that name."""
-        text = scripts("query")[script].rstrip().removesuffix(";")
-        return self.records(kind, f"with series as ({series}) from ({text})", parameters)
+        return self.records(kind, f"with series as ({series}) from ({_script(script)})", parameters)
 
     def runs(self, runs: Names = None) -> list[Run]:
         """In the order in which they are named, else by name. An unknown name raises UserError."""
@@ -81,8 +80,14 @@ class Reader:
 
     def metrics(self, runs: Names = None) -> list[str]:
         """The names of the metrics that these runs logged."""
-        found = self.connection.execute(f"select distinct metric from curves where {self.among(runs)}")
-        return sorted((metric for (metric,) in found.fetchall()), key=natural_order)
+        return sorted(
+            {metric for keys in self.metrics_by_run(runs).values() for metric in keys}, key=natural_order
+        )
+
+    def metrics_by_run(self, runs: Names = None) -> dict[str, list[str]]:
+        """Each run's metrics, from the one with the most points to the derived ones. It reads no points."""
+        query = f"from ({_script('metric_names.sql')}) where {self.among(runs)}"
+        return dict(self.connection.execute(query).fetchall())
 
     def roles(self) -> dict[str, dict[str, str]]:
         """For each role that is played, the metric that plays it in each run."""
@@ -94,8 +99,8 @@ class Reader:
     def resolve(self, metric: str, runs: Names = None) -> dict[str, str]:
         """For each of these runs that has it, its key for a role or metric. If none has, UserError."""
         chosen, roles = [run.run for run in self.runs(runs)], self.roles()
-        logged = self.connection.execute(f"select distinct run from curves where metric = {quote(metric)}")
-        keys = {run: metric for (run,) in logged.fetchall()} | roles.get(metric, {})
+        keys = {run: metric for run, logged in self.metrics_by_run().items() if metric in logged}
+        keys |= roles.get(metric, {})
         if found := {run: keys[run] for run in chosen if run in keys}:
             return found
         if keys:
@@ -132,6 +137,10 @@ def series_filter(series: Mapping[str, str] | Iterable[tuple[str, str]]) -> str:
     pairs = (f"(metric = {quote(key)} and run in {sql_list(runs)})" for key, runs in runs_by_metric.items())
     either = " or ".join(pairs) or "false"
     return f"metric in {sql_list(runs_by_metric)} and run in {sql_list(dict(keys))} and ({either})"
+
+
+def _script(name: str) -> str:
+    return scripts("query")[name].rstrip().removesuffix(";")
 
 
 def _in_utc(value: object) -> object:

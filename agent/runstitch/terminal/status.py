@@ -13,10 +13,9 @@ from runstitch.library import Store
 from runstitch.query import Alert, Reader, Run
 from runstitch.query.changes import Changes
 from runstitch.query.outlines import headline_metrics, outlines
-from runstitch.query.standing import by_urgency, config_mistakes, group_alerts, worth_listing
+from runstitch.query.standing import by_urgency, group_alerts, worth_listing
 from runstitch.render import digest
 from runstitch.render.wording import counted
-from runstitch.store import condition
 from runstitch.terminal import figures
 from runstitch.terminal.screen import Cell, Screen, section, state, text
 from runstitch.terminal.wording import alert_list
@@ -69,8 +68,7 @@ def status_lines(
 
 
 def _notices(health: Health, store: Store | None) -> list[str]:
-    of_store = [*condition.warnings(store.connection, store.out), *config_mistakes(store)] if store else []
-    return list(dict.fromkeys(health.notices + of_store))
+    return list(dict.fromkeys(health.notices + (store.warnings() if store else [])))
 
 
 def _site(store: Store) -> str:

@@ -1,0 +1,1 @@
+"""`runstitch mcp`: the library as read-only tools for a coding agent."""
