@@ -3,4 +3,4 @@ update tracks
 set
     counter = $counter, step_source = $step_source, first_step = $first_step, last_step = $last_step,
     min_step = $min_step, step_interval = $step_interval, has_duplicates = $has_duplicates
-where part_id = $part_id and counter in ('', 'record number') and not is_stray;
+where part_id = $part_id and counter in ('', record_counter()) and not is_stray;

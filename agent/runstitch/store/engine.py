@@ -11,7 +11,7 @@ _MEMORY_LIMIT = "1GB"
 FRUGAL_LIMITS = ("160MB", "320MB")
 
 
-def connect(temp_directory: str = "") -> Connection:
+def connect(temp_directory: str = "", memory_limit: str = _MEMORY_LIMIT) -> Connection:
     """An in-memory database that starts no threads and never reaches for the network.
 
     It spills to `temp_directory`, which should be on local disk; with none it does not spill.
@@ -20,7 +20,7 @@ def connect(temp_directory: str = "") -> Connection:
         config={
             "threads": 1,
             "async_threads": 0,
-            "memory_limit": _MEMORY_LIMIT,
+            "memory_limit": memory_limit,
             "temp_directory": temp_directory,
             "autoinstall_known_extensions": False,
         }
