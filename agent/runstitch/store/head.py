@@ -12,7 +12,7 @@ from pathlib import Path
 import duckdb
 
 from runstitch.errors import UserError
-from runstitch.store import models, segments
+from runstitch.store import models, reference, segments
 from runstitch.store.engine import Connection, quote
 
 FILE_NAME = "runstitch.duckdb"
@@ -148,6 +148,7 @@ class HeadWriter:
             template.execute("".join(stored_views.values()))
             if is_new:
                 models.define_views(template)
+                reference.write_comments(template)
         self._template_views = stored_views
 
     @contextlib.contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from runstitch.config.remembered import recall
 from runstitch.errors import UserError
-from runstitch.store import head, integrity, migration, models, recovery, remasking, segments
+from runstitch.store import head, integrity, migration, models, recovery, reference, remasking, segments
 from runstitch.store.changes import build_changed
 from runstitch.store.engine import Connection, connect
 from runstitch.store.placing import place_parts
@@ -20,19 +20,24 @@ def open_snapshot(out: Path, verify: Container[str] = ()) -> Iterator[Connection
 
     They leave out a segment that is missing or cut short, or that is in `verify` and fails its checksum.
     """
+    with tempfile.TemporaryDirectory(prefix="runstitch-") as scratch, connect(scratch) as connection:
+        use_snapshot(connection, out, verify)
+        yield connection
+
+
+def use_snapshot(connection: Connection, out: Path, verify: Container[str] = ()) -> None:
+    """The same, on a new connection that the caller closes."""
     if not (out / head.FILE_NAME).exists():
         raise UserError(
             recovery.head_fault(out)
             or f"There is no store in {out}; run `runstitch scan PATH` first, or give its --out."
         )
-    with tempfile.TemporaryDirectory(prefix="runstitch-") as scratch, connect(scratch) as connection:
-        meta = head.attach(connection, out)
-        connection.execute("use head")
-        ours = {"folder": str(out), "tables": models.digest("table"), "views": models.digest("view")}
-        if not (ours | remasking.META).items() <= meta.items() or integrity.verify(connection, out, verify):
-            connection.execute("use memory")
-            _load(connection, out, meta, verify)
-        yield connection
+    meta = head.attach(connection, out)
+    connection.execute("use head")
+    ours = {"folder": str(out), "tables": models.digest("table"), "views": models.digest("view")}
+    if not (ours | remasking.META).items() <= meta.items() or integrity.verify(connection, out, verify):
+        connection.execute("use memory")
+        _load(connection, out, meta, verify)
 
 
 def _load(connection: Connection, out: Path, meta: dict[str, str], verify: Container[str]) -> None:
@@ -49,6 +54,7 @@ def _load(connection: Connection, out: Path, meta: dict[str, str], verify: Conta
     segments.define_views(connection, out)
     migration.guess_contents(connection)
     models.define_views(connection)
+    reference.write_comments(connection)
     if not is_ours or remasking.is_due(meta):
         # The models go by this to tell whether what they worked out before still holds.
         connection.execute("update meta set value = uuid() where key = 'derived_from'")
