@@ -10,7 +10,8 @@ select
     points.line,
     job_lots.counter,
     points.step_source,
-    job_lots.is_provisional as provisional
+    job_lots.is_provisional as provisional,
+    coalesce(points.is_time_estimated, false) as is_time_estimated
 from stored_points as points
 join job_lots on job_lots.lot = points.lot and job_lots.track = points.track
     and points.step between job_lots.from_step and job_lots.to_step;
