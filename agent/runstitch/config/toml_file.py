@@ -1,7 +1,7 @@
 """Reads a TOML file into a typed structure, turning each mistake into one sentence with key and line."""
 
-import codecs
 import difflib
+import json
 import re
 import tomllib
 from collections.abc import Iterator
@@ -49,8 +49,7 @@ def load_toml(path: Path, schema: type[T]) -> T:
 def _read_text(path: Path) -> str:
     try:
         data = path.read_bytes()
-        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return re.sub(r"\r\n?", "\n", data.decode("utf-16" if is_utf16 else "utf-8-sig"))
+        return re.sub(r"\r\n?", "\n", data.decode(json.detect_encoding(data))).replace("\xa0", " ")
     except OSError as error:
         raise UserError(f"Cannot read {path} ({error.strerror}); check the path.") from error
     except UnicodeDecodeError as error:

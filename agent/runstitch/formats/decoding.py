@@ -1,53 +1,47 @@
-"""Text in any Unicode encoding to the UTF-8 that readers take, and byte counts back again."""
+"""Bytes to text, in one way for logs, tables and the configuration."""
 
 import codecs
-import re
+import json
 
 UTF8 = "utf-8"
 
-# UTF-32 first: its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, UTF8),
-)
-_UNMARKED = (
-    (re.compile(rb"([\t-~]\0\0\0){2}"), "utf-32-le"),
-    (re.compile(rb"(\0\0\0[\t-~]){2}"), "utf-32-be"),
-    (re.compile(rb"([\t-~]\0){4}"), "utf-16-le"),
-    (re.compile(rb"(\0[\t-~]){4}"), "utf-16-be"),
+_OR_WINDOWS = "runstitch.cp1252"
+"""The codec's error handler. What is not UTF-8 was saved by a spreadsheet or a console on Windows."""
+codecs.register_error(
+    _OR_WINDOWS,
+    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[attr-defined]
 )
 
 
-def detect_encoding(start: bytes) -> tuple[str, int]:
-    """The encoding that a file's first eight bytes show, and the length of its byte-order mark."""
-    for mark, encoding in _MARKS:
-        if start.startswith(mark):
-            return encoding, len(mark)
-    return next((encoding for pattern, encoding in _UNMARKED if pattern.match(start)), UTF8), 0
+def encoding_of(start: bytes) -> tuple[str, bytes]:
+    """A file's encoding, and its byte-order mark if it has one."""
+    encoding = json.detect_encoding(start.replace(b"\0\0\0\0", b"    "))  # a hole, which no text has
+    return encoding, start[: len("".encode(encoding))]
 
 
-def to_utf8(data: bytes, encoding: str) -> bytes:
-    """Recode `data`, leaving off a character that is cut short at its end."""
-    if encoding == UTF8:
+def to_utf8(data: bytes, encoding: str, mark: bytes) -> bytes:
+    """Recode a piece from after the mark, leaving off a character that is cut short at its end."""
+    if encoding.startswith(UTF8):
         return data
-    return codecs.getincrementaldecoder(encoding)("replace").decode(data).encode()
+    return codecs.getincrementaldecoder(encoding)("replace").decode(mark + data).encode()
 
 
 def source_length(recoded: bytes, length: int, encoding: str) -> int:
     """How many of the file's bytes the first `length` bytes of `to_utf8`'s result stand for."""
-    if encoding == UTF8:
+    if encoding.startswith(UTF8):
         return length
-    return len(recoded[:length].decode(errors="ignore").encode(encoding))
+    return len(recoded[:length].decode(errors="ignore").encode(encoding)) - len("".encode(encoding))
 
 
 def to_text(line: bytes) -> str:
-    """Decode UTF-8, or else what spreadsheets on Windows write."""
+    """A line of what `to_utf8` gave. No-break spaces are spaces."""
     # NULs are a hole in the file. Inside a line it must show, or two parts of numbers would join into one.
-    line = line.strip(b"\0").replace(b"\0", b"?")
-    try:
-        return line.decode().removeprefix("\ufeff")
-    except UnicodeDecodeError:
-        return line.decode("cp1252", "replace")
+    text = line.strip(b"\0").replace(b"\0", b"?").decode(UTF8, _OR_WINDOWS)
+    if text.isascii():
+        return text
+    return text.removeprefix("\ufeff").replace("\xa0", " ").replace("\u202f", " ").replace("\u2007", " ")
+
+
+def file_to_text(content: bytes) -> str:
+    encoding, mark = encoding_of(content[:8])
+    return to_text(to_utf8(content[len(mark) :], encoding, mark))

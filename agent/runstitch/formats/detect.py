@@ -7,13 +7,15 @@ import msgspec
 from runstitch.formats import decoding, names
 from runstitch.formats.console import ConsoleReader
 from runstitch.formats.events import Event
-from runstitch.formats.files import json_document, jsonl, reward_history, table, tensorboard
+from runstitch.formats.files import json_document, jsonl, reward_history, table, tensorboard, tfrecords
 from runstitch.formats.files.archive import ArchiveReader
 from runstitch.formats.files.base import MAX_LINE_BYTES, FormatReader, NotYet
 from runstitch.formats.files.delimited import find_header, head_of
 from runstitch.formats.files.export import ExportReader
 from runstitch.formats.files.lines import first_lines
 from runstitch.formats.reader import Reader, ReadSettings
+from runstitch.formats.trackers.paths import is_wandb_file
+from runstitch.formats.trackers.wandb import WandbReader
 
 CONSOLE = "console"
 BINARY = "binary"
@@ -29,6 +31,7 @@ READERS = {
         reward_history.RewardHistoryReader,
         table.TableReader,
         tensorboard.EventFileReader,
+        WandbReader,
     )
 }
 
@@ -46,8 +49,17 @@ _CONTROL_BYTES = bytes({*range(1, 32), 127} - set(b"\a\b\t\n\f\r\x1b"))
 class _Decision(msgspec.Struct, array_like=True):
     kind: str
     encoding: str = decoding.UTF8
-    mark_length: int = 0
+    mark: bytes = b""
+    unread_mark: int = 0
     """The length of the byte-order mark, until it has been consumed."""
+
+    def recode(self, data: bytes) -> bytes:
+        return decoding.to_utf8(data[self.unread_mark :], self.encoding, self.mark)
+
+
+def is_framed(name: str) -> bool:
+    """Whether the file holds checksummed records, among which NULs are no hole."""
+    return names.is_event_file(name) or is_wandb_file(name)
 
 
 class FileReader:
@@ -87,11 +99,11 @@ class FileReader:
             return [], 0
         if self._reader is None:
             return [], len(data)
-        text = decoding.to_utf8(data[decision.mark_length :], decision.encoding)
+        text = decision.recode(data)
         events, used = self._reader.feed(text)
         if used:
-            used = decision.mark_length + decoding.source_length(text, used, decision.encoding)
-            decision.mark_length = 0
+            used = decision.unread_mark + decoding.source_length(text, used, decision.encoding)
+            decision.unread_mark = 0
         return events, used
 
     def finish(self, rest: bytes) -> list[Event]:
@@ -103,7 +115,7 @@ class FileReader:
             self._start(decision)
         if self._reader is None:
             return []
-        return self._reader.finish(decoding.to_utf8(rest[decision.mark_length :], decision.encoding))
+        return self._reader.finish(decision.recode(rest))
 
     def state(self) -> bytes:
         if self._decision is None:
@@ -120,16 +132,20 @@ class FileReader:
 
 
 def _decide(name: str, data: bytes, is_final: bool) -> _Decision:
-    if len(data) < tensorboard.HEADER_BYTES and not is_final:
+    if len(data) < tfrecords.HEADER_BYTES and not is_final:
         raise NotYet
-    start = data[: tensorboard.HEADER_BYTES]
+    start = data[: tfrecords.HEADER_BYTES]
     if names.is_event_file(name):
         return _Decision(tensorboard.EventFileReader.kind)
-    if _BINARY_MAGIC.match(start) or tensorboard.record_length(start) is not None:
+    if is_wandb_file(name):
+        return _Decision(WandbReader.kind)
+    if _BINARY_MAGIC.match(start) or tfrecords.record_length(start) is not None:
         return _Decision(BINARY)
-    encoding, mark_length = decoding.detect_encoding(start)
-    text = decoding.to_utf8(data[mark_length:], encoding)
-    return _Decision(_kind_of_text(name, text, is_final), encoding, mark_length)
+    encoding, mark = decoding.encoding_of(start)
+    if encoding != decoding.UTF8 and not mark and not start.isascii():
+        return _Decision(BINARY)  # small integers, such as token ids
+    text = decoding.to_utf8(data[len(mark) :], encoding, mark)
+    return _Decision(_kind_of_text(name, text, is_final), encoding, mark, len(mark))
 
 
 def _kind_of_text(name: str, text: bytes, is_final: bool) -> str:

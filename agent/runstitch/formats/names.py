@@ -48,7 +48,7 @@ _SKIPPED_FOLDERS = frozenset(
         *("__pycache__", "__macosx", ".cache", ".triton", ".nv", ".npm", ".cargo", ".hypothesis"),
         *("hf_cache", "hf_home", "triton_cache", "torch_extensions", "torch_compile_cache", "lost+found"),
         # These hold copies of what lies elsewhere, which would double runs.
-        *("wandb", ".wandb", ".snapshot", ".snapshots", ".zfs"),
+        *(".snapshot", ".snapshots", ".zfs"),
     }
 )
 _SKIPPED_FOLDER_PATTERN = re.compile(

@@ -2,17 +2,19 @@
 
 import io
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import msgspec
 from msgspec import Struct
 
 from runstitch.rollouts.model import MalformedError
 
 MAX_LINE_BYTES = 64 << 20
 _BUFFER_BYTES = 1 << 18
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+_SURROGATE_LEFT = re.compile("[\ud800-\udfff]")
 
 
 class Line(Struct):
@@ -60,16 +62,10 @@ def decode(text: bytes | None) -> Any:
     if text is None:
         raise MalformedError(f"the line is longer than {MAX_LINE_BYTES >> 20} MiB")
     try:
-        try:
-            return msgspec.json.decode(text)
-        except ValueError:
-            return _decode_leniently(text)
+        value = json.loads(text)
+        if _SURROGATE.search(text):
+            # Where a model stopped inside an emoji, half a pair is left, which nothing can store.
+            value = json.loads(_SURROGATE_LEFT.sub("\ufffd", json.dumps(value, ensure_ascii=False)))
     except (ValueError, RecursionError) as error:
         raise MalformedError("the line is not valid JSON") from error
-
-
-def _decode_leniently(text: bytes) -> Any:
-    """Python's own writer emits NaN, and half a surrogate pair where a model stopped inside an emoji."""
-    value = json.loads(text.decode("utf-8-sig"))
-    mended = json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass")
-    return json.loads(mended.decode("utf-16", "replace"))
+    return value

@@ -71,7 +71,7 @@ def test_other_files_are_not_opened(name):
 
 
 def test_tooling_and_copies_are_skipped_but_experiments_are_not():
-    assert all(map(is_skipped_folder, [".git", "site-packages", "wandb", ".mypy_cache", "models--a--b"]))
+    assert all(map(is_skipped_folder, [".git", "site-packages", ".mypy_cache", "models--a--b"]))
     assert not any(map(is_skipped_folder, ["logs", "kv_cache", "checkpoint-50", "env", "data", "runs"]))
 
 

@@ -1,0 +1,40 @@
+"""Settings that a file holds as data, written as a console's dump would give them."""
+
+import itertools
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from runstitch.formats.events import Event, Params
+from runstitch.formats.masking import mask_secrets, mask_setting
+
+_MOST_SETTINGS = 5000
+_DEEPEST = 12
+_LONGEST = 500
+
+
+def settings_events(settings: Mapping[str, Any]) -> list[Event]:
+    values = {
+        mask_secrets(key[:_LONGEST]): mask_setting(key, text[: 4 * _LONGEST])[:_LONGEST]
+        for key, text in itertools.islice(_leaves(settings, "", 1), _MOST_SETTINGS)
+    }
+    return [Params(values)] if values else []
+
+
+def _leaves(settings: Mapping[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, str]]:
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            yield from _leaves(value, f"{prefix}{key}.", depth + 1) if depth < _DEEPEST else ()
+        else:
+            yield _storable(f"{prefix}{key}"), _storable(_as_text(value))
+
+
+def _as_text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(each if isinstance(each, str) else json.dumps(each, default=str) for each in value)
+    return str(value)
+
+
+def _storable(text: str) -> str:
+    """JSON can spell half a surrogate pair."""
+    return text.encode(errors="replace").decode()
