@@ -2,14 +2,24 @@
 
 import base64
 import zlib
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct, field
 
 from runstitch.tail.position import Position
 
-PARSER_VERSION = 1
-"""Raise this when stored reader or tracker state changes meaning: logs that grow are then read again."""
+
+def _digest_of(*packages: str) -> int:
+    root = Path(__file__).parents[1]
+    files = (
+        path for name in packages for kind in ("py", "toml") for path in (root / name).rglob(f"*.{kind}")
+    )
+    return zlib.crc32(b"".join(path.read_bytes() for path in sorted(files)))
+
+
+PARSER_VERSION = _digest_of("formats", "attempts", "rollouts")
+"""Of the code that reads. Its stored state means nothing to other code, which reads from the start."""
 
 
 class Cursor(Struct):

@@ -12,17 +12,27 @@ from msgspec.structs import astuple
 
 from runstitch.attempts.tracker import TooMuch
 from runstitch.config.schema import DEFAULT_EXCLUDE, Config
+from runstitch.errors import UserError
 from runstitch.formats.names import may_hold_metrics
 from runstitch.formats.reader import ReadSettings
+from runstitch.formats.trackers.paths import is_mlflow_database, is_wandb_file, mlflow_folder_of
 from runstitch.ingest.ledger import FileRow, Ledger
 from runstitch.ingest.log_files import LogFiles
+from runstitch.ingest.mlflow_database import database_stat
+from runstitch.ingest.mlflow_folders import folder_stat
+from runstitch.ingest.mlflow_runs import MlflowRuns
 from runstitch.ingest.moves import Moves
+from runstitch.ingest.non_logs import NonLogs
+from runstitch.ingest.ordering import newest_first
+from runstitch.ingest.other_stores import follow_store, is_store
+from runstitch.ingest.rereading import Rereading
 from runstitch.ingest.rollout_files import RolloutFiles
 from runstitch.rollouts.layout import may_hold_rollouts
 from runstitch.store.tables import as_text, insert
 from runstitch.tail.discovery import Discovery, Findings
 from runstitch.tail.opening import ARCHIVE_SUFFIXES, DAMAGED, ExpandsTooFar, open_log
 from runstitch.tail.patience import Patience
+from runstitch.tail.position import ReadAt
 from runstitch.tail.stat import Stat
 
 log = logging.getLogger(__name__)
@@ -39,13 +49,22 @@ class StoreFailure(Exception):
 
 
 def is_wanted(path: str) -> bool:
-    return _may_be_log(path) or may_hold_rollouts(path)
+    return (
+        _may_be_log(path)
+        or may_hold_rollouts(path)
+        or is_mlflow_database(path)
+        or bool(mlflow_folder_of(path))
+    )
 
 
 def _may_be_log(path: str) -> bool:
     name = os.path.basename(path).removesuffix(".gz")
     # An export may have any name that a CSV may have.
-    return path.endswith(ARCHIVE_SUFFIXES) or may_hold_metrics(re.sub(r"\.parquet$", ".csv", name))
+    return (
+        path.endswith(ARCHIVE_SUFFIXES)
+        or is_wandb_file(name)
+        or may_hold_metrics(re.sub(r"\.parquet$", ".csv", name))
+    )
 
 
 class Intake:
@@ -53,17 +72,21 @@ class Intake:
         self, ledger: Ledger, paths: Sequence[str], config: Config, patience: Patience, is_live: bool
     ) -> None:
         self.findings = Findings()
-        self._ledger, self._patience = ledger, patience
+        self._ledger, self._patience, self._is_live = ledger, patience, is_live
         exclude = (*DEFAULT_EXCLUDE, *config.exclude)
         self._discovery = Discovery(paths, exclude, str(ledger.store.out), is_wanted, patience)
-        settings = ReadSettings(config.formats, config.columns)
+        settings = ReadSettings(config.formats, config.columns, config.signatures)
         self._logs = LogFiles(ledger, settings, is_live, self._discovery.is_excluded)
+        self._rereading = Rereading(ledger, self._logs.settings_digest)
+        self._non_logs = NonLogs(paths, patience)
+        self._mlflow = MlflowRuns(ledger, patience)
         self._rollouts = RolloutFiles(ledger, patience)
         self._unreachable = dict(ledger.store.connection.execute("from unreachable_paths").fetchall())
 
     def discover(self) -> list[str]:
         """Walk the folders; return the files that the last walk did not find."""
         before, self.findings = self.findings.files, self._discovery.walk()
+        self.findings.passed_over += self._non_logs.drop_from(self.findings.files, before)
         unreachable = {as_text(path): message for path, message in self.findings.errors.items()}
         if unreachable != self._unreachable:
             connection = self._ledger.store.connection
@@ -78,9 +101,10 @@ class Intake:
         return self._ledger.files.get(as_text(path))
 
     def changes(self, paths: Iterable[str], refresh: bool = False) -> list[Change]:
-        """Which of these files need reading, by `stat` alone; checkpoints in the order of their steps."""
-        paths, changes = list(paths), []
-        for path, stat in zip(paths, self._patience.each(paths, Stat.of), strict=True):
+        """Which of these files need reading, by `stat` alone, and under `watch` some to read again."""
+        again = self._rereading.due(self.findings.files) if self._is_live else set()
+        paths, changes = [*{*paths, *again}], []
+        for path, stat in zip(paths, self._patience.each(paths, _stat), strict=True):
             file = self.file(path)
             if isinstance(stat, FileNotFoundError):
                 self.findings.files.pop(path, None)
@@ -89,11 +113,16 @@ class Intake:
                     self._ledger.save_file(file)
             elif isinstance(stat, Exception):
                 self._note_failure(self._ledger.file(as_text(path)), stat)
-            elif file is None or refresh or file.read_with != self._logs.settings_digest:
+            elif file is None or refresh or path in again or self._is_outdated(file):
                 changes.append(Change(path, stat, stat.size))
             elif file.needs_retry or _signature(stat) != (file.size, file.mtime_ns, file.inode):
                 changes.append(Change(path, stat, max(stat.size - file.size, 0)))
-        return sorted(changes, key=lambda change: _natural_order(change.path))
+        order = newest_first({change.path: change.stat.mtime for change in changes})
+        return sorted(changes, key=lambda change: order[change.path])
+
+    def _is_outdated(self, file: FileRow) -> bool:
+        waits_its_turn = self._is_live and self._rereading.is_waiting(file)
+        return file.read_with != self._logs.settings_digest and not waits_its_turn
 
     def read(
         self, changes: Sequence[Change], refresh: bool = False, on_bytes: Callable[[int], object] = int
@@ -104,7 +133,7 @@ class Intake:
             on_bytes(size)
             self._make_room()
 
-        self._logs.on_piece = on_piece
+        self._logs.on_piece = self._mlflow.on_piece = on_piece
         self._follow_moves([change for change in changes if self.file(change.path) is None])
         now = time.time()
         for done, change in enumerate(changes, 1):
@@ -125,7 +154,13 @@ class Intake:
     def _read_file(self, change: Change, now: float, refresh: bool) -> None:
         file, stat = self._ledger.file(as_text(change.path)), change.stat
         before, has_changed = astuple(file), (stat.size, stat.mtime_ns) != (file.size, file.mtime_ns)
+        if file.size >= 0 and not has_changed and not refresh and self._logs.is_retold(file):
+            file.read_with, file.inode = self._logs.settings_digest, stat.inode
+            self._ledger.save_file(file)
+            return
         refresh = refresh or file.read_with != self._logs.settings_digest
+        if file.size >= 0 and refresh:
+            file.reread_at = now
         if file.size >= 0 and has_changed:
             file.grew_at = now
         file.real_path = self._real_path(change.path)
@@ -133,9 +168,7 @@ class Intake:
         try:
             with open_log(change.path, self._patience) as read_at:
                 file.problem = file.problem if file.passed_over and stat.size > file.size else None
-                is_rollouts = self._rollouts.read(file, read_at, stat, refresh)
-                if not is_rollouts and (_may_be_log(change.path) or not may_hold_rollouts(change.path)):
-                    self._logs.read(file, read_at, stat, now, refresh)
+                self._read_by_kind(file, change, read_at, now, refresh)
             file.read_with = self._logs.settings_digest
         except StoreFailure:
             file.needs_retry, file.size = True, max(file.size, 0)
@@ -148,10 +181,27 @@ class Intake:
         if astuple(file) != before:
             self._ledger.save_file(file)
 
+    def _read_by_kind(
+        self, file: FileRow, change: Change, read_at: ReadAt, now: float, refresh: bool
+    ) -> None:
+        path, stat, _ = change
+        if is_store(path):
+            follow_store(self._ledger, file, path, stat, refresh)
+        elif is_mlflow_database(path):
+            self._mlflow.read_database(file, path, stat, now, refresh)
+        elif folder := mlflow_folder_of(path):
+            self._mlflow.read_folder(file, folder, stat, now, refresh)
+        elif self._rollouts.read(file, read_at, stat, refresh):
+            return
+        elif _may_be_log(path) or not may_hold_rollouts(path):
+            self._logs.read(file, read_at, stat, now, refresh)
+
     def _note_failure(self, file: FileRow, error: Exception, had_problem: str | None = None) -> None:
         had_problem = had_problem or file.problem
         if isinstance(error, TooMuch | ExpandsTooFar):
             file.passed_over, file.problem = str(error), f"Not read further: {error}."
+        elif isinstance(error, UserError):
+            file.problem = str(error)
         elif isinstance(error, DAMAGED):
             file.problem = f"The archive is damaged or still being written ({error})."
         elif isinstance(error, OSError):
@@ -173,9 +223,11 @@ class Intake:
             raise StoreFailure(str(error)) from error
 
 
+def _stat(path: str) -> Stat:
+    if folder := mlflow_folder_of(path):
+        return folder_stat(folder)
+    return database_stat(path) if is_mlflow_database(path) else Stat.of(path)
+
+
 def _signature(stat: Stat) -> tuple[int, int, int]:
     return stat.size, stat.mtime_ns, stat.inode
-
-
-def _natural_order(path: str) -> str:
-    return re.sub(r"\d+", lambda digits: f"\0{digits[0]:0>20}", path)

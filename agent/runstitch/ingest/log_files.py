@@ -11,6 +11,7 @@ from runstitch.attempts.filing import History
 from runstitch.formats.detect import CONSOLE
 from runstitch.formats.names import is_skipped_folder, may_hold_metrics
 from runstitch.formats.reader import ReadSettings
+from runstitch.formats.trackers.paths import is_wandb_file
 from runstitch.ingest import exported_parquet, rollout_files
 from runstitch.ingest.cursor import PARSER_VERSION, Cursor
 from runstitch.ingest.feeding import Feeding, Source
@@ -33,7 +34,7 @@ class LogFiles:
     def __init__(
         self, ledger: Ledger, settings: ReadSettings, is_live: bool, is_excluded: Callable[[str], bool]
     ) -> None:
-        self.settings_digest = zlib.crc32(msgspec.json.encode(settings))
+        self.settings_digest = zlib.crc32(msgspec.json.encode(settings), PARSER_VERSION)
         self.on_piece: Callable[[int], None] = lambda _: None
         self._ledger, self._settings, self._is_live, self._is_excluded = (
             ledger,
@@ -73,11 +74,16 @@ class LogFiles:
             file.path,
             sequential(read_at, cursor.consumed),
             stat.mtime,
+            stat.size,
             holes_may_fill=age < holes.SETTLE_SECONDS,
             last_line_may_grow=self._is_live and age < _LINE_SETTLE_SECONDS,
             may_pause=replaced is None and file.kind != "trainer_state",
         )
         self._feed(file, cursor, source, replaced)
+
+    def is_retold(self, file: FileRow) -> bool:
+        """Whether a later checkpoint's copy of this file has taken its rows over."""
+        return file.kind == "trainer_state" and not self._ledger.parts_by_file[file.file_id]
 
     def rename(self, file: FileRow, path: str) -> None:
         self._trainer_states[file.root].pop(file.file_id, None)
@@ -122,7 +128,7 @@ class LogFiles:
         *folders, file_name = name.split("/")
         paths = ["/".join([archive, *name.split("/")[: depth + 1]]) for depth in range(len(folders) + 1)]
         return (
-            may_hold_metrics(file_name)
+            (may_hold_metrics(file_name) or is_wandb_file(file_name))
             and not any(map(is_skipped_folder, folders))
             and not any(map(self._is_excluded, paths))
         )
@@ -146,7 +152,7 @@ class LogFiles:
             if cursor.encode() != before:
                 ledger.save_cursor(file, cursor)
                 ledger.save_file(file)
-        for history in feeding.retold:
+        for history in feeding.sink.retold:
             for owner, part_id in known[history]:
                 ledger.withdraw_part(part_id)
                 if owner is not file:

@@ -8,13 +8,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from runstitch.formats.names import is_skipped_folder
+from runstitch.formats.trackers.paths import CLUTTER, MLFLOW_META, MLFLOW_OWN, is_mlflow_folder
 from runstitch.tail.patience import Patience
 
 RELIST_SECONDS = 600
 """Every folder is listed this often, whatever its mtime says."""
 _SETTLED_SECONDS = 5
 """A folder modified more recently could change again within its mtime's resolution."""
-_NOT_LOG_FOLDERS = frozenset({"pyvenv.cfg", "conda-meta", "runstitch.duckdb"})
+_STORE = "runstitch.duckdb"
+_NOT_LOG_FOLDERS = frozenset({"pyvenv.cfg", "conda-meta", _STORE})
 
 
 @dataclass
@@ -46,7 +48,7 @@ class Discovery:
         patience: Patience,
     ) -> None:
         self._paths, self._out, self._is_wanted, self._patience = paths, out, is_wanted, patience
-        self._excluded = re.compile("|".join(map(_glob_to_regex, exclude)) or r"(?!)")
+        self._excluded = re.compile("|".join([*map(_glob_to_regex, exclude), CLUTTER]))
         self._listings: dict[str, _Listing] = {}
 
     def walk(self) -> Findings:
@@ -113,20 +115,28 @@ class Discovery:
         if previous and previous.mtime_ns == mtime_ns and now - previous.listed_at < RELIST_SECONDS:
             return previous
         listing = _Listing(mtime_ns if now - mtime_ns / 1e9 > _SETTLED_SECONDS else -1, now)
-        with os.scandir(folder) as entries:
-            for entry in entries:
-                if entry.name in _NOT_LOG_FOLDERS and folder not in self._paths:
-                    return _Listing(listing.mtime_ns, now)
-                if self.is_excluded(entry.path):
-                    listing.passed_over += 1
-                elif entry.is_symlink():
-                    listing.links.append(entry.path)
-                elif entry.is_dir() and not is_skipped_folder(entry.name):
-                    listing.folders.append(entry.path)
-                elif entry.is_file() and self._is_wanted(entry.path):
-                    listing.files.append(entry.path)
-                else:
-                    listing.passed_over += 1
+        with os.scandir(folder) as found:
+            entries = {entry.name: entry for entry in found}
+        is_given = folder in self._paths
+        if not is_given and not _NOT_LOG_FOLDERS.isdisjoint(entries):
+            return listing
+        if _STORE in entries:
+            listing.files.append(entries[_STORE].path)
+            return listing
+        if is_mlflow_folder(folder, entries):
+            listing.files.append(entries[MLFLOW_META].path)
+            entries = {name: entry for name, entry in entries.items() if name not in MLFLOW_OWN}
+        for entry in entries.values():
+            if self.is_excluded(entry.path):
+                listing.passed_over += 1
+            elif entry.is_symlink():
+                listing.links.append(entry.path)
+            elif entry.is_dir() and not is_skipped_folder(entry.name):
+                listing.folders.append(entry.path)
+            elif entry.is_file() and self._is_wanted(entry.path):
+                listing.files.append(entry.path)
+            else:
+                listing.passed_over += 1
         listing.links.sort()
         return listing
 
