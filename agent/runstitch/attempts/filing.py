@@ -8,6 +8,7 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from runstitch.attempts.endings import BY_SCHEDULER
@@ -24,7 +25,7 @@ History = tuple[int, int]
 """A part's record count and digest."""
 
 
-class Row(NamedTuple):
+class Row(Struct, gc=False):
     part: int
     track: int
     record: Record
@@ -67,7 +68,7 @@ def key_set(keys: tuple[str, ...]) -> KeySet:
     return KeySet(shape=hash_key(keys[0]), hashes=hashes)
 
 
-class Packed(NamedTuple):
+class Packed(Struct, gc=False):
     """A record, with what is costly to work out from it."""
 
     record: Record
@@ -76,19 +77,19 @@ class Packed(NamedTuple):
 
 
 def pack(record: Record) -> Packed:
-    values = _packer(len(record.values)).pack(*record.values)
+    values = packer(len(record.values)).pack(*record.values)
     return Packed(record, key_set(record.keys), values)
 
 
 @functools.lru_cache(maxsize=64)
-def _packer(count: int) -> struct.Struct:
+def packer(count: int) -> struct.Struct:
     return struct.Struct(f"{count}d")
 
 
 def file_record(
     part: Part, packed: Packed, filed: Filed, known: Container[History], is_stray: bool = False
 ) -> None:
-    record, keys, values = packed
+    record, keys, values = packed.record, packed.keys, packed.values
     # An export's keys have their prefix already.
     if record.is_validation and record.format != "export":
         record = replace(record, keys=_validation_keys(record.keys, part))
@@ -109,7 +110,7 @@ def file_record(
     part.started_at = part.started_at or record.time
     part.records += 1
     part.digest = _fold_into_digest(part.digest, record)
-    if (part.records, part.digest) in known:
+    if known and (part.records, part.digest) in known:
         filed.retold.add((part.records, part.digest))
 
 

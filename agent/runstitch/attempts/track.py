@@ -52,8 +52,12 @@ class Track(Struct):
     def add(self, step: int, shape: int, keys: frozenset[int], is_training: bool, time: float | None) -> bool:
         """Count a record; return whether it repeats the step of the last record of its shape."""
         self.records += 1
-        self._note_keys(step, keys)
         previous = self.latest_by_shape.get(shape)
+        if previous is not None and step > previous == self.max_step and is_training:
+            self.max_step, self.keys_at_max_step, self.latest_by_shape[shape] = step, keys, step
+            self._note_training(step, previous, time)
+            return False
+        self._note_keys(step, keys)
         if previous is None and len(self.latest_by_shape) >= _REMEMBERED_SHAPES:
             del self.latest_by_shape[next(iter(self.latest_by_shape))]
         if previous is None or step > previous:

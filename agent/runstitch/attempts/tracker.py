@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from runstitch.attempts.checkpoints import split_checkpoint
 from runstitch.attempts.endings import MAY_REQUEUE, ends_next_attempt
-from runstitch.attempts.filing import Filed, History, KeySet, Note, Packed, file_record, key_set, pack
+from runstitch.attempts.filing import Filed, History, KeySet, Note, Packed, file_record, key_set, pack, packer
 from runstitch.attempts.part import Fact, Part
 from runstitch.attempts.timing import Timing
 from runstitch.attempts.track import Track
@@ -82,6 +82,7 @@ class _Pass:
     def __init__(self, tracker: Tracker, filed: Filed, is_console: bool, known: Container[History]) -> None:
         self.tracker, self.filed, self.is_console, self.known = tracker, filed, is_console, known
         self._counted: KeySet | None = None
+        self._last: Packed | None = None
         if not tracker.parts:
             tracker.parts.append(Part(ordinal=0))
 
@@ -91,6 +92,9 @@ class _Pass:
 
     def accept(self, events: Iterable[Event]) -> None:
         for event in events:
+            if type(event) is Record and self._carries_on(event):
+                continue
+            self._last = None
             match event:
                 case Record():
                     self._on_record(event)
@@ -109,6 +113,19 @@ class _Pass:
             if len(self.tracker.held) > MAX_HELD_EVENTS:
                 self._release()
         self._file_warnings(is_over=False)
+
+    def _carries_on(self, record: Record) -> bool:
+        """File the usual record at once: the keys of the last one, at a later step, with nothing in doubt."""
+        last, tracker = self._last, self.tracker
+        if last is None or tracker.held or record.keys != last.record.keys or record.is_validation:
+            return False
+        if not last.record.step < record.step < _MAX_STEP or record.counter != last.record.counter:
+            return False
+        packed = self._last = Packed(record, last.keys, packer(len(record.values)).pack(*record.values))
+        if self.is_console and record.clue is None:
+            self._remember(_echo_of(packed))
+        file_record(tracker.parts[tracker.current], packed, self.filed, self.known)
+        return True
 
     def close(self) -> None:
         if self.part.ending:
@@ -181,6 +198,9 @@ class _Pass:
             self._start_part()
             self._note_new_training(record)
         self._release(then=packed)
+        track = self.part.track(record.counter)
+        if not (record.is_validation or self.part.ending) and track and track.max_step == record.step:
+            self._last = packed
 
     def _judge(self, record: Record, shape: int) -> Verdict:
         part, track = self.part, self.part.track(record.counter)
@@ -263,13 +283,15 @@ class _Pass:
         record = packed.record
         if not self.is_console or record.clue is not None:
             return False
-        seed = (packed.keys.shape + record.step + record.is_validation) % 2**32
-        echo, echoes = zlib.crc32(packed.values, seed), self.tracker.echoes
-        if echo in echoes and not (self._suspects_restart() or self.part.ending):
+        echo = _echo_of(packed)
+        if echo in self.tracker.echoes and not (self._suspects_restart() or self.part.ending):
             return True
-        echoes.append(echo)
-        del echoes[:-_ECHO_WINDOW]
+        self._remember(echo)
         return False
+
+    def _remember(self, echo: int) -> None:
+        self.tracker.echoes.append(echo)
+        del self.tracker.echoes[:-_ECHO_WINDOW]
 
     def _count_metrics(self, keys: KeySet) -> None:
         if keys is not self._counted:
@@ -328,6 +350,11 @@ class _Pass:
             step = split_checkpoint(fact.path)[1] if fact.step is None else fact.step
             if step is not None:
                 self.filed.entries.append(("saves", self.part.ordinal, {"step": step, "path": fact.path}))
+
+
+def _echo_of(packed: Packed) -> int:
+    record = packed.record
+    return zlib.crc32(packed.values, (packed.keys.shape + record.step + record.is_validation) % 2**32)
 
 
 def _is_ongoing(fact: Fact) -> bool:

@@ -8,6 +8,7 @@ from runstitch.formats.console.times import find_time
 from runstitch.formats.events import Clock
 
 LAST_LINE_SEARCHED = 5000
+LAST_RECORD_SEARCHED = 50
 
 
 class FirstClock(Listener):
@@ -20,7 +21,7 @@ class FirstClock(Listener):
 
     def read(self, line: Line, log: Log) -> bool:
         head = line.text[:160]
-        if line.number > LAST_LINE_SEARCHED:
+        if line.number > LAST_LINE_SEARCHED or log.memory.logged > LAST_RECORD_SEARCHED:
             log.memory.wants_clock = False
         elif (time := find_time(head)) is not None and not ABOUT_ANOTHER_TIME.search(head):
             log.memory.wants_clock = False

@@ -55,7 +55,7 @@ class HuggingFace(Patterns):
         text = line.text
         if "%|" in text[:12] or not text.strip():
             self.bars.read(line, log)
-            if text.endswith("]") and "=" not in text and "{" not in text:
+            if text.isspace() or (text.endswith("]") and "=" not in text and "{" not in text):
                 return True
         if "***** Running training" in text:
             self.figures = {}

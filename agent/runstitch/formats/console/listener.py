@@ -1,6 +1,6 @@
 """The shape of a console format."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from msgspec import Struct
@@ -59,6 +59,17 @@ class Listener(Struct, omit_defaults=True):
     def follow(self, line: Line, log: Log) -> bool:
         """Take the next line while a block is open. True if it belongs to the block."""
         return False
+
+    def repeats(self) -> bool:
+        """Whether lines like the one that it took last would change nothing in it but the step."""
+        return False
+
+    def accepts(self) -> Callable[[bytes], object] | None:
+        """A further test for such lines."""
+        return None
+
+    def skip(self, steps: int) -> None:
+        """Such lines were read in bulk."""
 
     def pause(self, log: Log) -> None:
         """Report a running total at the end of a piece."""

@@ -1,7 +1,5 @@
 """What all formats know about the log, and the one way that their events leave."""
 
-import zlib
-
 from msgspec import Struct, field
 
 from runstitch.formats.console.dates import Dates
@@ -54,8 +52,8 @@ class Memory(Struct, omit_defaults=True):
     """How many records have set the pace of the training."""
     keys: tuple[str, ...] = ()
     """The plain names among theirs."""
-    last_told: int = 0
-    """A hash of the step and first value of a format's latest record."""
+    last_told: tuple[str, int, float] | None = None
+    """The kind, step and first value of a format's latest record."""
     dates: Dates = field(default_factory=Dates)
     resume_step: int | None = None
     total_steps: int | None = None
@@ -71,7 +69,7 @@ class Memory(Struct, omit_defaults=True):
 class Log:
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
-        self._events: list[Event] = []
+        self.events: list[Event] = []
         self._keys: tuple[str, ...] = ()
         self._paced_keys: tuple[str, ...] = ()
         self.wants_next_bar = False
@@ -100,8 +98,18 @@ class Log:
         self.memory.last_tail = len(line.text) - line.text.rfind(".") - 1
 
     def take_events(self) -> list[Event]:
-        events, self._events = self._events, []
+        events, self.events = self.events, []
         return events
+
+    def only_record_since(self, count: int) -> Record | None:
+        """The one event after the first `count`, if that is a record that set the pace."""
+        last = self.events[-1] if len(self.events) == count + 1 else None
+        is_paced = isinstance(last, Record) and last.line == self.memory.last_line and last.clue is None
+        return last if isinstance(last, Record) and is_paced and last.step == self.memory.last_step else None
+
+    def emit_repeats(self, records: list[Record]) -> None:
+        self.events += records
+        self.memory.logged, self.memory.last_step = self.memory.logged + len(records), records[-1].step
 
     def emit(self, event: Event, *, sets_pace: bool = True) -> None:
         memory = self.memory
@@ -124,7 +132,7 @@ class Log:
             memory.stand_ins, memory.has_dicts, memory.last_said = 0, False, ""
             memory.last_step = memory.resume_step = None
             memory.streams.clear()
-        self._events.append(event)
+        self.events.append(event)
 
     def _note_pace(self, record: Record) -> None:
         memory = self.memory
@@ -234,12 +242,13 @@ class Log:
     def report(self, line: Line, record: Record, *, claims: bool) -> None:
         """Emit a format's record, unless another rank has said the same."""
         memory, name = self.memory, f"{record.counter}/{record.is_validation:d}/{record.keys[0][:40]}"
+        # Ranks with no label repeat the step and the loss, each with its own memory and speed.
+        told, last = (name, record.step, record.values[0] if claims else sum(record.values)), memory.last_told
+        memory.last_told = told
+        if told == last and memory.last_step is not None and not (record.is_sample or line.rank):
+            return
         if claims:
-            # Ranks with no label repeat the step and the loss, each with its own memory and speed.
-            told = zlib.crc32(f"{name} {record.step} {record.values[0]}".encode(errors="replace"))
-            if told == memory.last_told and memory.last_step is not None and not line.rank:
-                return
-            memory.claimed_by, memory.last_told = record.format, told
+            memory.claimed_by = record.format
         elif memory.has_dicts and record.counter == OPTIMIZER:
             record.counter = f"{record.format} step"  # A Trainer's steps are not known yet.
         if record.is_sample or not self.is_echo(line, name, record.step):

@@ -32,12 +32,13 @@ _VALUE = re.compile(
 )
 _SEPARATOR = re.compile(r"[|,;\t\[\]{}]|\s\s|(?:^| )[-=>]{1,20}+ |: |=\S*+|\((?![^()]{0,20}\)$)|\)(?!$)|^\. ")
 _KEY_WORD = re.compile(r"[^\W\d][\w./@%#+-]*+(?:\([\w/% ]{1,20}\))?|\([\w/% ]{1,20}\)")
-_WORD = re.compile(r"[^\W\d][\w.-]*\w")
+_WORD = re.compile(r"\b[^\W\d][\w.-]*\w")
 _PROSE = re.compile(rf"(?i)(?<![\w/.-])(?:{'|'.join(words.WORDS['prose'])})(?![\w/=-]|:| =)")
 _SENTENCE_END = re.compile(r"\w{5,}\.|done\.|completed?|finished")
+_BARE_NUMBER = re.compile(r"0[ \t,|:]*[ \t,|]0(?:[ \t,|]|$)")
 _LINKING_VERB = re.compile(r"(?: so far)? (?:is|was) +$")
 _GLUED_COUNT = re.compile(r"(?i)\b(epoch|step|iter)(?=\d)|\b(train|val|valid|test) {2,4}(?=[a-z])")
-_LOGGERS_FIELDS = re.compile(r".{0,100}?\s(?:INFO|DEBUG)\s")
+_LOGGERS_FIELDS = re.compile(r".{0,100}?\s(?:INFO|DEBUG):?\s")
 _MAY_INTRUDE = re.compile(
     r"slurmstepd|srun: |pid=|Warning: |\[rank|Traceback|\d(?:INFO|WARNING|ERROR|wandb:)|-\d\d-\d\d"
 )
@@ -176,6 +177,8 @@ def _work_out(printed_gaps: tuple[str, ...]) -> _Template:
         template.is_sentence |= len(spare) > (4 + 2 * len(template.places) if counters else 4)
     elif template.names_results and len(template.places) == len(counters):
         template.is_sentence = not all(map(words.is_heading_word, spare))
+    elif len(template.places) == len(counters) and _BARE_NUMBER.search(text):
+        template.is_sentence |= not spare and len(printed_gaps) > len(counters) + len(template.totals) + 1
     template.is_terse &= len(spare) < 2 and not words.says_other_work(text)
     return template
 
@@ -213,7 +216,7 @@ def _find_fields(template: _Template, text: str, position: int, places: dict[int
             key = _key_before(re.sub(r" (?:at|after) *$", "", others[-1]))[0]  # `Loss at step 5: 0.3`
         elif not key and last == f"{UNNAMED}0" and gap.strip() == "," and is_closed:
             key = f"{UNNAMED}1"  # `[1,  2000]`
-        elif is_bracketed or text.startswith(":", position):
+        elif is_bracketed or (text.startswith(":", position) and (others or not words.may_count(key))):
             key, other = "", gap
         is_inner = key[:1] == UNNAMED and not _WORD.search(gap) and last in template.places
         if is_inner and not (words.counter_in(last) or words.is_result_key(last)):

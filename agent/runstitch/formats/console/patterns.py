@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from typing import ClassVar
@@ -85,6 +86,13 @@ class Patterns(Listener):
                 return True
             return self._read_rest(index, match, line, log)
         return False
+
+    def repeats(self) -> bool:
+        return len(self.formats) == 1 and not self.numbered and self.formats[0][0].rest is None
+
+    def accepts(self) -> Callable[[bytes], object]:
+        search = self.formats[0][1].search
+        return lambda raw: search(raw.decode(errors="replace").rstrip("\r\n"))
 
     def _read_rest(self, index: int, match: re.Match[str], line: Line, log: Log) -> bool:
         format, rest = self.formats[index][0], line.text[match.end() :]

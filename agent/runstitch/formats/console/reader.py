@@ -11,18 +11,18 @@ from runstitch.formats.console.line import Line
 from runstitch.formats.console.listener import Listener
 from runstitch.formats.console.log import Log, Memory
 from runstitch.formats.console.patterns import own_listener
+from runstitch.formats.console.repeats import Example, Repeat, learn_repeat
 from runstitch.formats.console.scanner import Markers, Scanner, scanner_for
-from runstitch.formats.events import Event, Problem
+from runstitch.formats.events import Event, Problem, Record
 from runstitch.formats.reader import ReadSettings
 
 MAX_LINE_BYTES = 1 << 20
 _WINDOW_BYTES = 1 << 17
 _LINE_END = re.compile(rb"[\r\n]")
 _PLAIN_BAR = rb"[^|\r\n=]{0,80}+\|[^|\r\n]{0,1200}+\| *+[1-9]\d*+/%b \[[^\]\r\n=]{0,60}+\]"
-_REDRAWS = re.compile(
-    _PLAIN_BAR % rb"(\d++)" + rb"(?:\r%b(?=\r%b\r))+" % (_PLAIN_BAR % rb"\1", _PLAIN_BAR % rb"\1")
-)
-"""A bar that shows no results, and all but the last of its redraws."""
+_REDRAWS = re.compile(_PLAIN_BAR % rb"(\d++)" + rb"(?:(\r)%b(?=\r))+" % (_PLAIN_BAR % rb"\1"))
+"""A bar that shows no results, and its redraws, of which only the last matters."""
+_LINES_BETWEEN_LESSONS = 64
 _LOOKS_LIKE_METRICS = re.compile(rb"""step["']?[ :=]{1,3}\d|iteration +\d|["']loss["']: """, re.IGNORECASE)
 
 
@@ -55,6 +55,9 @@ class ConsoleReader:
         ]
         self._open = [listener for listener in self._listeners if listener.is_open]
         self._scanners: dict[tuple[object, ...], Scanner] = {}
+        self._example: Example | None = None
+        self._repeat: Repeat | None = None
+        self._next_lesson = 0
         self._called: dict[frozenset[str], list[Listener]] = {}
 
     def feed(self, data: bytes) -> tuple[list[Event], int]:
@@ -144,29 +147,58 @@ class ConsoleReader:
                 line = Line.parse(self._line, window[position:end])
                 line.is_unfinished = is_unfinished
                 log.unsearched = window, log.unsearched[1], position
-                self._dispatch(line, markers.owners_between(position, end))
-                if line.text.endswith("]") and not (log.wants_next_bar or self._open):
-                    end = redraws.end() if (redraws := _REDRAWS.match(window, position)) else end
+                count = len(log.events)
+                taker = self._dispatch(line, markers.owners_between(position, end))
+                if taker and (record := log.only_record_since(count)) and not self._open and taker.repeats():
+                    end = self._read_repeats(window, position, end, record, taker)
+                elif line.text.endswith("]") and not (log.wants_next_bar or self._open):
+                    end = redraws.start(2) if (redraws := _REDRAWS.match(window, position)) else end
             position = end + 1
         log.unsearched = window, log.unsearched[1], len(window)
         log.clock()
         self._line += _count_newlines(window, counted, len(window))
         return len(window)
 
-    def _dispatch(self, line: Line, owners: frozenset[str]) -> None:
+    def _read_repeats(self, window: bytes, start: int, end: int, record: Record, taker: Listener) -> int:
+        """Read what repeats the line from `start` to `end`, and return where that ends."""
+        end += window.startswith(b"\r\n", end)
+        (text, before), log = self._example or ("", record), self._log
+        self._example = window[start:end].decode(errors="surrogateescape"), record
+        stride = record.step - before.step
+        if before.line + 1 != record.line or stride != log.memory.stride or record.keys != before.keys:
+            return end
+        if not (self._repeat and self._repeat.is_of(window, start, record)):
+            if record.line < self._next_lesson:
+                return end
+            self._next_lesson = record.line + _LINES_BETWEEN_LESSONS
+            self._repeat = learn_repeat((text, before), self._example)
+        if self._repeat is None or not self._repeat.is_of(window, start, record):
+            return end
+        records, position = self._repeat.read(window, end + 1, record, stride, taker.accepts())
+        if records:
+            log.emit_repeats(records)
+            taker.skip(len(records) * stride)
+        return position - 1
+
+    def _dispatch(self, line: Line, owners: frozenset[str]) -> Listener | None:
+        """Return the listener that took the line."""
         if Endings.name in owners:
             line.part_from_banner(self._log.memory.last_tail)
-        is_taken = False
+        is_taken, has_opened, taker = False, False, None
         for listener in self._open:
             is_taken = is_taken or listener.follow(line, self._log)
         if (called := self._called.get(owners)) is None:
             called = self._called[owners] = [each for each in self._listeners if each.name in owners]
         for listener in called:
-            if not is_taken or listener.sees_taken_lines:
-                is_taken |= listener.read(line, self._log) or self._read_messages(listener, line)
-        if self._open or any(listener.is_open for listener in called):
+            if is_taken and not listener.sees_taken_lines:
+                continue
+            if listener.read(line, self._log) or (listener.messages and self._read_messages(listener, line)):
+                is_taken, taker = True, taker or listener
+            has_opened = has_opened or listener.is_open
+        if self._open or has_opened:
             names = owners.union(listener.name for listener in self._open)
             self._open = [each for each in self._listeners if each.name in names and each.is_open]
+        return taker
 
     def _read_messages(self, listener: Listener, line: Line) -> bool:
         return any(message.read(line, self._log) for message in listener.messages)

@@ -95,6 +95,16 @@ class Shapes(Listener):
             log.problem(line, NAME, "other output cuts a value short")
         return is_read
 
+    def repeats(self) -> bool:
+        kind = self.kinds.get(self.loop.main or "")
+        if kind is None or (kind.key or "^")[0] == "^":
+            return False
+        return bool(kind.last and kind.last.count == (self.latest and self.latest.count) and not self.redrawn)
+
+    def skip(self, steps: int) -> None:
+        if last := self.kinds[self.loop.main or ""].last:
+            last.count, self.loop.epochs.count = last.count + steps, self.loop.epochs.count + steps
+
     def _take(self, row: Row, line: Line, log: Log) -> bool:
         if prefix := self.prefixes.get(row.label):
             _prefix_metrics(row, prefix)

@@ -9,7 +9,7 @@ _TIME = r"(?P<hour>\d\d):(?P<minute>\d\d):(?P<second>\d\d)"
 _YEAR = r"(?P<year>20\d\d)"
 _ZONE = r"(?: (?P<half>[AP]M))?(?: (?P<zone>[A-Z]{2,5}|[-+]\d{2,4}))?"
 TIME_OF_DAY = re.compile(r":(?<=\d\d:)\d\d:\d\d")
-_ISO = re.compile(r"20\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[-+]\d\d:?\d\d(?![\d:]))?")
+ISO_TIME = re.compile(r"20\d\d-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:[.,]\d{1,9})?(?:Z|[-+]\d\d:?\d\d(?![\d:]))?")
 _OTHERS = (
     re.compile(rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)-{_TIME}"),
     re.compile(rf"{_YEAR}[/-](?P<month>\d\d)[/-](?P<day>\d\d)[ _-]{_TIME}"),
@@ -26,7 +26,7 @@ def find_time(text: str) -> float | None:
     if "20" not in text or ":" not in text or not TIME_OF_DAY.search(text):
         return None
     try:
-        if iso := _ISO.search(text):
+        if iso := ISO_TIME.search(text):
             return datetime.fromisoformat(iso[0]).timestamp()
         for pattern in _OTHERS:
             if match := pattern.search(text):

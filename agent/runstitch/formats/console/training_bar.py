@@ -16,7 +16,8 @@ from runstitch.formats.events import Plan, Progress, Restarted, Resumed
 MAX_REDRAWS = 8
 _BAR = re.compile(
     r" *+\d{1,3}%\|[^|]{0,400}\| *+(?P<step>\d{1,12})/(?P<total>\d{1,12}) "
-    r"\[(?P<elapsed>\d{1,5}(?::\d\d){1,2})<[^,\]]{0,20}(?:, *+(?P<rate>\d{1,12}\.\d\d)(?P<unit>it/s|s/it))?"
+    r"\[(?:(?P<hours>\d{1,5}):)?(?P<minutes>\d{1,5}):(?P<seconds>\d\d)<[^,\]]{0,20}"
+    r"(?:, *+(?P<rate>\d{1,12}\.\d\d)(?P<unit>it/s|s/it))?"
 )
 _SHORTEST_TRAINING_SECONDS = 10
 _THROTTLE_SECONDS = 0.25
@@ -56,7 +57,7 @@ class TrainingBar(Struct, omit_defaults=True):
 
     def read(self, line: Line, log: Log) -> None:
         """Take note of a line that is a bar or wipes one."""
-        if not line.text.strip():
+        if line.text.isspace() or not line.text:
             self.was_wiped = self.was_wiped or (len(line.text) > 10 and not line.is_nested)
             return
         drawn = _BAR.match(line.text)
@@ -108,7 +109,7 @@ class TrainingBar(Struct, omit_defaults=True):
         if step > bar.step or is_redraw:
             self.is_evaluating = False
         bar.step = step
-        bar.seconds = sum(int(part) * 60**i for i, part in enumerate(reversed(drawn["elapsed"].split(":"))))
+        bar.seconds = int(drawn["hours"] or 0) * 3600 + int(drawn["minutes"]) * 60 + int(drawn["seconds"])
 
     def _note_redraw(self, bar: Bar, step: int, log: Log) -> None:
         if self.is_evaluating or len(bar.redraws) >= MAX_REDRAWS or step in bar.redraws:

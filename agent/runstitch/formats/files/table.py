@@ -31,6 +31,7 @@ from runstitch.formats.files.rows import Layout, Row, survey
 _MONITOR_START = re.compile(rb't_start"+: *(\d{1,20}(?:\.\d+)?)')
 _DOWNLOADED_TAG = re.compile(r"-tag-(.+)\.csv$", re.IGNORECASE)
 
+_NO_ROW = re.compile(rb"^\D*$|[A-Za-z_'\"][:=] ?[-\d]")
 _MOST_TITLE_LINES = 3
 
 
@@ -191,6 +192,10 @@ class TableReader(DelimitedReader[_Memory]):
 def is_all_table(head: Sequence[bytes]) -> bool:
     """Whether the first lines of a log are nothing but a header, perhaps under a title, and its rows."""
     filled = [number for number, line in enumerate(head, 1) if not line.isspace()][: _MOST_TITLE_LINES + 2]
+    # Most logs are ruled out cheaply: this far down a table has rows, which hold numbers with no names.
+    last = head[filled[-1] - 1] if filled else b""
+    if len(filled) > _MOST_TITLE_LINES + 1 and _NO_ROW.search(last[:2000]):
+        return False
     header = find_header(head[: filled[-1]]) if filled else None
     if header is None or not (header.counts or is_monitor(header.columns)):
         return False

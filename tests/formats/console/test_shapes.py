@@ -1,0 +1,239 @@
+"""Curves that are found by their shape, and what is said of the lines that are left unread."""
+
+import tomllib
+
+import msgspec
+import pytest
+
+from runstitch.config.reading import CustomFormat
+from runstitch.explain.suggested_formats import suggestions
+from runstitch.formats.events import Problem, Record
+from support.console import only, read
+from support.file_readers import points
+
+SERIES = [(100 * n, round(2 / n + 0.001, 3), round(n / 9, 3)) for n in range(1, 7)]
+BAR = "\rtrain: 50%|##  | {0}/900 [00:09<00:09, 1.00it/s, loss={1}, reward={2}]"
+SYNTAXES = {
+    "pairs": "step {0} | loss {1} | reward {2}\n",
+    "no-break spaces": "step\xa0{0} | loss:\xa0{1} | reward\u202f{2}\n",
+    "any name": "t={0} loss={1} reward={2}\n",
+    "a generation": "gen {0}: loss {1}, reward {2}\n",
+    "the counter last": "loss={1} reward={2} n={0}\n",
+    "a bracket": "[{0}] loss {1} reward {2}\n",
+    "glued": "Step{0} loss:{1} reward:{2}\n",
+    "meters": "iter {0}  loss {1} (6.95)  reward {2} (0.50)\n",
+    "a remark": "step {0} loss {1} reward {2} -- this is the best of them so far\n",
+    "the next line": "step {0} loss {1}\nreward: {2}\n",
+    "a block": "###\n  Learning iteration {0}/900\n\n     loss: {1}\n   reward: {2}\n---\n",
+    "a block with its counter": "Result:\n  loss: {1}\n  note: ok\n  reward: {2}\n  iteration: {0}\n",
+    "a key a line": "step: {0}\nloss: {1}\nreward: {2}\n",
+    "aligned": "-------\nloss       {1}\nIteration  {0}\nreward     {2}\n-------\n",
+    "a ruled table": "---------\n| loss   | {1} |\n| reward | {2} |\n| step   | {0} |\n---------\n",
+    "a dict": "INFO {{'step': {0}, 'loss': {1}, 'reward': {2}}}\n",
+    "a dict after": "Iteration {0} done\nstats = {{'loss': {1}, 'reward': {2}}}\n",
+    "a dict before": "metrics={{'loss': {1}, 'reward': {2}}}\ntrain step {0}/900\n",
+    "indented JSON": 'INFO {{\n  "step": {0},\n  "loss": {1},\n  "reward": {2}\n}}\n',
+    "a header each time": "\n  Step   loss   reward\n  {0}   {1}   {2}\n",
+    "a stale redraw": BAR.format("{0}", 9.9, 9.9) + BAR,
+}
+HEADED = {
+    "columns": ("a.log", "Step   loss   reward\n", "{0}   {1}   {2}\n"),
+    "below a banner": ("a.log", "starting up\n" * 50 + "step,loss,reward\n", "{0},{1},{2}\n"),
+    "a ruled header": (
+        "a.log",
+        "hi\n" * 9 + "| iter | loss | reward |\n|---|---|---|\n",
+        "| {0} | {1} | {2} |\n",
+    ),
+    "CSV": ("a.csv", "t,loss,reward\n", "{0},{1},{2}\n"),
+    "JSONL": ("a.jsonl", "", '{{"gen": {0}, "loss": {1}, "reward": {2}}}\n'),
+}
+
+
+def curves(log, **options):
+    found = {}
+    for record in only(Record, read(log, **options)):
+        for key, value in zip(record.keys, record.values, strict=True):
+            found.setdefault(key, []).append((record.step, value))
+    return found
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "row"),
+    [*(("a.log", "", row) for row in SYNTAXES.values()), *HEADED.values()],
+    ids=[*SYNTAXES, *HEADED],
+)
+def test_the_same_series_in_every_syntax_gives_the_same_rows(name, head, row):
+    log = head + "".join(row.format(*values) for values in SERIES)
+    expected = [
+        (step, key, value) for step, *it in SERIES for key, value in zip(("loss", "reward"), it, strict=True)
+    ]
+    assert sorted(points(name, log)) == expected
+    assert sorted(points(name, log, cuts=range(0, len(log), 17))) == expected
+
+
+# Lines as each trainer's source prints them, for step `n` and a value `v`; and the key that must have them.
+TRAINERS = {
+    "AReaL": (
+        "(AReaL) 20260301-10:00:0{n}.023 StatsLogger INFO: Epoch 1/10 Step {n}/29 Train step {n}/290 done.\n"
+        "(AReaL) 20260301-10:00:0{n}.024 StatsLogger INFO: Stats (1/1):\n"
+        "(AReaL) 20260301-10:00:0{n}.025 StatsLogger INFO: \n"
+        "╒═══════════════════════════╤════════════╤══════════════╤════════════╕\n"
+        "│ ppo_actor/advantages/avg  │ -1.200e-02 │ timeperf/gen │ 4.1000e+01 │\n"
+        "├───────────────────────────┼────────────┼──────────────┼────────────┤\n"
+        "│ ppo_actor/task_reward/avg │ {v:.4e}    │              │            │\n"
+        "╘═══════════════════════════╧════════════╧══════════════╧════════════╛\n",
+        "ppo_actor/task_reward/avg",
+    ),
+    "ROLL": (
+        "[2026-03-01 10:00:00] [rlvr.py (487)] [INFO] [DRIVER 0 / 8][PID 7] pipeline step {n} start...\n"
+        '[2026-03-01 10:00:09] [rlvr.py (838)] [INFO] [DRIVER 0 / 8][PID 7] {{"critic/score/mean": {v}}}\n'
+        "[2026-03-01 10:00:09] [rlvr.py (840)] [INFO] [DRIVER 0 / 8][PID 7] pipeline step {n} finished\n",
+        "critic/score/mean",
+    ),
+    "open-instruct": (
+        "╭──────────── Metrics ────────────╮\n│  other  global_step: {n}00 | scores:  │\n"
+        "│         {v} | training_step: {n}   │\n╰─────────────────────────────────╯\n",
+        "scores",
+    ),
+    "open-instruct SFT": ("INFO - __main__ -   Step: {n}, LR: 1e-05, Loss: {v}, TPS: 812.5\n", "Loss"),
+    "ms-swift": (
+        "\rTrain:  {n}%|#   | {n}/100 [00:09<00:09, 1.00s/it]\r          \r"
+        "{{'loss': {v}, 'learning_rate': 1e-05,"
+        " 'epoch': 0.0{n}, 'global_step/max_steps': '{n}/100', 'elapsed_time': '9s', 'memory(GiB)': 21.5}}\n",
+        "loss",
+    ),
+    "torchtune": ("Step {n} | loss:{v} lr:2e-05 tokens_per_second_per_gpu:812.5 \n", "loss"),
+    "torchtune's bar": ("\r1|{n}|Loss: {v}:  {n}%|#  | {n}/100 [00:09<00:09,  1.00s/it]" * 2, "Loss"),
+    "OLMo-core": (
+        "2026-03-01 10:00:00.123\tnode1:0\tolmo_core.train.callbacks.console_logger:68\tINFO\t"
+        "[step={n}/100,epoch=1,eta=2h3m]\n    optim/LR (group 0)=0.0003\n    train/CE loss={v}\n"
+        "    throughput/device/TPS=8,123\n",
+        "train/CE loss",
+    ),
+    "Composer": (
+        "[batch={n}/100]:\n\t Train time/batch: {n}\n\t Train trainer/device_train_microbatch_size: 8\n"
+        "\t Train loss/train/total: {v}\n",
+        "Train loss/train/total",
+    ),
+    "Composer by epochs": (
+        "[epoch=1][batch={n}/100]:\n\t Train loss/train/total: {v}\n",
+        "Train loss/train/total",
+    ),
+    "MaxText": (
+        "I0301 10:00:00.123456 139 metric_logger.py:181] completed step: {n}, seconds: 1.250, "
+        "TFLOP/s/device: 150.125, total_weights: 8192, loss: {v}\n",
+        "loss",
+    ),
+    "MaxText's evaluation": (
+        "completed step: {n}, seconds: 1.250, loss: 9.5\nCompleted eval step: 0, running loss=9.1\n"
+        "Completed eval after train step {n}, loss=9.2, perplexity={v}\n",
+        "perplexity",
+    ),
+    "a dict under a new label beside verl": (
+        "step:{n} - actor/pg_loss:0.5\nby source: {{'math/reward': {v}}}\n",
+        "math/reward",
+    ),
+    "one line for each environment": (
+        "step {n} [math] reward 9.5\nstep {n} [code] reward {v}\n",
+        "code/reward",
+    ),
+    "NeMo-RL's single controller": ("step_metrics={{'loss': {v}}}\ntrain step {n}/9  lag=1\n", "loss"),
+    "YOLO": (
+        "\n  Epoch  GPU_mem  box_loss  Size\n"
+        "\r   {n}/50   2.1G   9.9   640:  50%|#  | 1/2 [00:01<00:01, 1.0it/s]"
+        "\r   {n}/50   2.1G   {v}   640: 100%|###| 2/2 [00:02<00:00, 1.0it/s]\n",
+        "box_loss",
+    ),
+    "names that say nothing": ("s:{n} trl:{v} norm:0.5\n", "trl"),
+}
+
+
+@pytest.mark.parametrize(("lines", "key"), TRAINERS.values(), ids=TRAINERS)
+def test_a_trainers_lines_give_its_curve(lines, key):
+    expected = [(n, n / 8 + 1 / 16) for n in range(1, 8)]
+    assert curves("".join(lines.format(n=n, v=value) for n, value in expected)).get(key) == expected
+
+
+@pytest.mark.parametrize(
+    "steps", [range(200, 4001, 200), range(20_200, 24_001, 200), range(5000, 30_001, 5000)]
+)
+def test_rounded_counts_are_made_exact(steps):
+    shown = [f"{step / 1000:.0f}K" if step >= 1000 else step for step in steps]
+    log = "".join(f"step:{each} loss:0.{n}\n" for n, each in enumerate(shown))
+    assert [step for step, _ in curves(log)["loss"]] == list(steps)
+
+
+def test_a_deviation_is_no_validation():
+    log = "step 1 reward_std_dev 0.5 reward 0.1\nstep 2 reward_std_dev 0.4 reward 0.2\n"
+    assert [record.is_validation for record in only(Record, read(log))] == [False, False]
+
+
+def test_a_trainer_dict_that_counts_its_tokens_is_no_closing_summary():
+    log = "{'loss': 1.5, 'epoch': 0.1, 'num_input_tokens_seen': 4096, 'train_runtime': 10.1}\n"
+    assert curves(log)["loss"] == [(1, 1.5)]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "INFO Avg prompt throughput: {n}.5 tokens/s, Running: {n} reqs, GPU KV cache usage: 0.{n}%",
+        "Downloading torch-2.{n}.0.whl ({n}.5 MB)",
+        "requests={n}00 latency=0.{n}",
+        "  dropout_{n}: 0.{n}",
+        "We ran {n} trials, and it was {n}.5 times as fast as the last.",
+        "Processed prompts: {n}0%|# | {n}/10 [00:01<00:01, 1.0it/s, est. speed input: {n}.5 toks/s]",
+        "Saving checkpoint at epoch {n}, loss 0.{n}",
+    ],
+)
+def test_other_output_gives_no_curve_and_no_problem(line):
+    assert only(Record | Problem, read("".join(line.format(n=n) + "\n" for n in range(1, 10)))) == []
+
+
+@pytest.mark.parametrize(
+    ("line", "key", "steps"),
+    [
+        ("After {n}00 updates we see that the loss is at 0.{n} for it", "loss", range(100, 1000, 100)),
+        ("{n}00 0.{n} 7.5", "value_2", range(100, 1000, 100)),
+        ("it's the 'reward' of this one -> 0.{n}", "reward", range(1, 10)),
+        ("Question {n}: accuracy=0.{n}", "accuracy", range(1, 10)),
+    ],
+)
+def test_results_that_are_not_read_are_listed_with_a_format_that_reads_them(tmp_path, line, key, steps):
+    log = "".join(line.format(n=n) + "\n" for n in range(1, 10))
+    (tmp_path / "a.log").write_text(log)
+    [problem] = only(Record | Problem, read(log))
+    assert problem.message.endswith(line.format(n=2))
+
+    _, *entry = suggestions(str(tmp_path / "a.log"), [(problem.line, problem.message)], has_steps=False)
+    formats = msgspec.convert(
+        tomllib.loads("\n".join(text for _, text in entry))["formats"], list[CustomFormat]
+    )
+    assert curves(log, formats=formats)[key] == [(step, n / 10) for n, step in enumerate(steps, 1)]
+    assert only(Problem, read(log, formats=formats)) == []
+
+
+def test_a_users_format_leaves_the_other_lines_to_the_built_in_ones():
+    mine = CustomFormat("mine", r"PROBE T(?P<step>\d+) fit (?P<fit>\S+)", "PROBE T3 fit 0.5")
+    log = "".join(f"PROBE T{n} fit 0.5\nstep:{n} - a/b:0.25\n" for n in (1, 2))
+    assert curves(log, formats=[mine]) == {"fit": [(1, 0.5), (2, 0.5)], "a/b": [(1, 0.25), (2, 0.25)]}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "step {step:5} | loss {value} | skipped 0 | nans 0\n",
+        "2026-03-01 10:00:{second:02} epoch {epoch} batch {batch}/50 ({value}%) loss={value} dt 9ms\r\n",
+        "T{step} fit {value}\n",
+        '{{"step": {step}, "loss": {value}}}\n',
+    ],
+)
+def test_lines_that_are_read_in_bulk_give_what_they_give_one_by_one(line):
+    mine = [CustomFormat("mine", r"T(?P<step>\d+) fit (?P<fit>0\S+)", "T3 fit 0.5")]
+    values = ["nan" if n == 90 else n % 13 / 10 for n in range(300)]
+    steps = [*range(1, 150), *range(120, 300, 2)]
+    log = "".join(
+        line.format(step=n, epoch=n // 50, batch=n % 50, second=n % 60, value=values[n]) for n in steps
+    )
+    ends = [index + 1 for index, character in enumerate(log) if character == "\n"]
+    assert repr(read(log, formats=mine)) == repr(read(log, ends, mine))
+    assert len(only(Record, read(log, formats=mine))) > 150
