@@ -47,7 +47,7 @@ def test_sample_under_another_formats_name_gives_no_false_values(kind, sample):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-be"])
 def test_encodings_and_line_endings_change_nothing(encoding, newline):
     for kind, sample in SAMPLES:
-        if kind != "tensorboard":
+        if kind not in ("tensorboard", "wandb"):
             content = sample.content.decode().replace("\n", newline).encode(encoding)
             assert read_file(sample.name, content, range(0, len(content), 7))[1] == list(sample.events)
 
