@@ -4,7 +4,7 @@ select
     job.job_id,
     other.job_id,
     unnest(case
-        when is_namesake then {'strength': if(job.has_own_launch, 6, 12), 'reason': 'they have the same name'}
+        when is_namesake then {'strength': if(is_another_launch, 6, 12), 'reason': 'they have the same name'}
         when job.kin_name = other.kin_name and job.label <> other.label and job.array_task <> other.array_task
             then {'strength': -3, 'reason': 'it is another task of the array'}
         when job.kin_name = other.kin_name then {'strength': 4, 'reason': 'their names are alike'}

@@ -3,7 +3,7 @@ insert into parent_clues
 select
     job.job_id, other.job_id,
     -- Folders that are named for their launch differ within one training too.
-    if(job.resume_folder is null and (job.has_own_launch or job.experiment <> other.experiment), -4, -30),
+    if(job.resume_folder is null and (is_another_launch or job.experiment <> other.experiment), -4, -30),
     'its checkpoints lie elsewhere'
 from parent_pairs
 where

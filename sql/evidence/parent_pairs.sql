@@ -77,6 +77,7 @@ select
         as is_namesake,
     coalesce(other.first_step <= job.cut and job.cut < other.last_step + greatest(other.stride, job.stride), false)
         as reaches,
+    job.has_own_launch and job.launch || job.date <> other.launch || other.date as is_another_launch,
     -- 1 for the candidate that started last.
     row_number() over (
         partition by job.job_id

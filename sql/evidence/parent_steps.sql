@@ -6,7 +6,7 @@ select
     unnest(case
         -- Steps that begin only after a warm-up look like a resume near the start.
         when reaches and job.cut < 0.05 * other.last_step and not job.says_resumed
-            then {'strength': -12, 'reason': 'hardly any of its steps would be kept'}
+            then {'strength': -20, 'reason': 'hardly any of its steps would be kept'}
         when reaches and other.last_step <= job.first_step
             then {'strength': 8, 'reason': 'it ends at step ' || other.last_step || ', where this job starts'}
         when reaches then {
@@ -15,7 +15,7 @@ select
         }
         when job.cut - other.last_step between 0 and 0.05 * job.cut
             then {'strength': 3, 'reason': 'it ends shortly before step ' || job.cut}
-        else {'strength': if(is_namesake and not job.has_own_launch, 0, -6), 'reason': 'its log ends earlier'}
+        else {'strength': if(is_namesake and not is_another_launch, 0, -6), 'reason': 'its log ends earlier'}
     end)
 from parent_pairs
 where job.cut is not null;

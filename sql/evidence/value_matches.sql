@@ -47,16 +47,20 @@ probed as materialized (
     having tells_runs_apart(metric)
 ),
 
+-- Materialized, or else the planner pairs all parts by step first.
+own_values as materialized (
+    select probed.*, host_id from probes join probed using (part_id, step)
+),
+
 -- Under other names, only values with several digits can agree, and none can disagree.
 steps as (
     select
-        probes.part_id, host_id, probes.step,
+        own.part_id, host_id, own.step,
         coalesce(bool_and(agrees(own.value, other.value)) filter (own.name = other.name), true) as agree,
         bool_or(own.name = other.name) as is_by_name,
         min(abs(own.time - other.time)) as seconds_apart
-    from probes
-    join probed as own on own.part_id = probes.part_id and own.step = probes.step
-    join probed as other on other.part_id = probes.host_id and other.step = probes.step
+    from own_values as own
+    join probed as other on other.part_id = own.host_id and other.step = own.step
     where own.name = other.name or (
         agrees(own.value, other.value) and own.value <> round(own.value, 2) and other.value <> round(other.value, 2)
     )

@@ -3,7 +3,8 @@
 create or replace temp table founders as
 with recursive jobs as materialized (
     select
-        job_id, parent, line, family, position, is_trained, is_completed, is_exported,
+        job_id, parent, family, position, is_trained, is_training, is_completed, is_exported,
+        list_distinct(own_places || sought_places) as checkpoint_places,
         retries.other_id as retried,
         fork_clues.reason as fork_reason
     from ordered_jobs
@@ -28,19 +29,30 @@ stayers as (
     qualify row_number() over (partition by job.parent order by job.family <> parent.family, coalesce(turn, 1)) = 1
 ),
 
+sharers as (
+    select job.job_id, arg_max(other.job_id, other.position) as sharer
+    from (select *, unnest(checkpoint_places) as place from jobs where is_training and not is_trained) as job
+    join (select *, unnest(checkpoint_places) as place from jobs where is_trained) as other using (place)
+    group by job.job_id
+    having count(distinct other.family) = 1
+),
+
 -- A job that died before its first step goes with its nearest namesake, but does not reopen a completed run.
+-- With none, it goes with the one name that uses its checkpoint folder.
 neighbours as (
     select
         job_id,
         coalesce(
             if(lag(if(is_trained, is_completed, null) ignore nulls) over namesakes, null, previous),
             lead(if(is_trained, job_id, null) ignore nulls) over namesakes,
+            if(previous is null, sharer, null),
             first_value(job_id) over (partition by family, previous, is_trained order by position)
         ) as neighbour,
         first_value(job_id) over namesakes as eldest
     from (
         select *, lag(if(is_trained, job_id, null) ignore nulls) over (partition by family order by position) as previous
         from jobs
+        left join sharers using (job_id)
     )
     window namesakes as (partition by family order by position)
 ),

@@ -14,9 +14,9 @@ said as (
         list(file_id) filter (is_side_file and (from_step > no_floor() or to_step < no_ceiling())) as shared_files,
         -- Ray's driver log takes the name that the job's own log has.
         arg_min(
-            struct_pack(job_name, kin_name, is_generic, purpose, says_resume),
-            (job_name is null or declared is not null, seniority)
-        ) filter (is_leader or slurm_id is not null) as naming,
+            struct_pack(job_name, kin_name, is_generic, is_log, purpose, says_resume),
+            (not is_log, job_name is null or declared is not null, seniority)
+        ) filter (is_leader or is_log) as naming,
         arg_min(slurm_id, seniority) as slurm_id,
         arg_min(tracker_id, seniority) as tracker_id,
         arg_min(subject, seniority) as subject,
@@ -58,7 +58,11 @@ counted as (
     select
         job_id,
         counter,
-        coalesce(min(first_step) filter (not is_side_file), min(first_step)) as first_step,
+        -- An event file starts with its job. Other side files may hold the history of jobs whose logs are gone.
+        coalesce(
+            min(first_step) filter (not is_side_file or (opened_at is not null and from_step = no_floor())),
+            min(first_step)
+        ) as first_step,
         max(least(last_step, to_step - (to_step - first_step) % coalesce(step_interval, 1))) as last_step,
         arg_min(step_interval, seniority) as step_interval,
         arg_min(step_source, seniority) as step_source,
@@ -74,8 +78,8 @@ counted as (
 
 leaders as (
     select
-        job_id, file_id, path, origin, kind, format, declared, generation, ordinal, is_new_training, is_log,
-        root, experiment, project, place, kin, launch, launch_numbers, date, process, twin_key, tracker_name,
+        job_id, file_id, path, origin, kind, format, declared, generation, ordinal, is_new_training,
+        root, experiment, project, place, kin, launch, launch_numbers, date, opened_at, process, twin_key, tracker_name,
         metrics, gauge, opening, closing, noise,
         max(coalesce(declared.mtime, first_mtime)) over attempts as order_mtime,
         row_number() over attempts as attempt,

@@ -15,6 +15,7 @@ select
     ),
     part.inexactness,
     part.seniority,
+    part.opened_at,
     if(job_parts.part_id <> job_id and part.split not like 'train%', part.split, null) as split
 from job_parts
 join tracks using (part_id)

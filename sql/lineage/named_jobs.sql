@@ -60,7 +60,8 @@ select
     coalesce(step_interval, logging_steps, max(step_interval) over (partition by family, counter), 1) as stride,
     case
         when purpose = 'other'
-            then has_points and len([m for m in metrics if regexp_matches(m, '(?i)loss|rew|lr|learn|grad|train')]) > 0
+            then bool_or(len([m for m in metrics if regexp_matches(m, '(?i)loss|rew|lr|learn|grad|train')]) > 0)
+                over namesakes is true
         else coalesce(
             purpose = 'training' or bool_or(has_points) over namesakes or says_fresh
             or total_steps is not null or hyperparameters is not null or resume_step is not null

@@ -6,8 +6,8 @@ with wanted as materialized (
         job_id,
         'job' as purpose,
         folder_name(if(launch = '', root, experiment)) as scope,
-        base_name(if(launch = '', root, experiment)) || '/' || launch
-        || concat_ws('_', coalesce(job_name, 'slurm'), slurm_id, nullif(date, ''))
+        if(launch = '' or root = experiment, base_name(root) || '/', base_name(experiment) || '/' || launch)
+        || concat_ws('_', coalesce(job_name, 'slurm'), slurm_id, if(is_log, nullif(date, ''), null))
         || if(attempt > 1, '#' || attempt, '') as label,
         false as is_copy
     from ordered_jobs
@@ -55,8 +55,11 @@ marked as (
         name || case
             when seniority = 1 then ''
             when is_copy then '@export'
-            when attempt > 1 and launch || date = '' then '@' || concat_ws('#', slurm_id, attempt)
-            else '@' || coalesce(slurm_id, nullif(rtrim(launch, '/'), ''), nullif(process, ''), base_name(path))
+            when attempt > 1 and date = '' then '@' || concat_ws('#', slurm_id, attempt)
+            else '@' || coalesce(
+                slurm_id, if(launch <> first_value(launch) over namesakes, nullif(rtrim(launch, '/'), ''), null),
+                nullif(process, ''), strftime(as_timestamp(opened_at), '%Y%m%d-%H%M%S'), base_name(path)
+            )
         end as name
     from prefixed
     join ordered_jobs using (job_id)

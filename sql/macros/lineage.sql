@@ -96,12 +96,17 @@ coalesce(
 create or replace temp macro tells_runs_apart(metric) as
 regexp_matches(metric, '(?i)loss|rew|return|score|acc|norm|entropy');
 
+create or replace temp macro is_rounded(short, exact) as
+short in (
+    round(exact, 1), round(exact, 2), round(exact, 3), round(exact, 4), round(exact, 5), round(exact, 6),
+    printf('%.3g', exact)::double
+);
+
 -- Equal, but for how a console or a float32 rounds.
 create or replace temp macro agrees(a, b) as
 a = b
 or abs(a - b) <= 5.1e-4 * least(abs(a), abs(b))
-or a in (round(b, 1), round(b, 2), round(b, 3), round(b, 4))
-or b in (round(a, 1), round(a, 2), round(a, 3), round(a, 4));
+or is_rounded(a, b) or is_rounded(b, a);
 
 -- Adds `position` within `circle`, by the best sign of order that all its trained jobs have: a log that has
 -- just been created must not change the sign. `is_ordered` is false where only mtimes or names were left.

@@ -116,6 +116,25 @@ CASES = {
         },
         [("ARM", 1, 1, 40), ("ARM-anneal", 1, 11, 15)],
     ),
+    "a monitor file for each worker": (
+        {f"ARM/{n}.monitor.csv": table(1, 20 + n, seed=n) for n in range(3)},
+        [("ARM", 1, 1, 22)],
+    ),
+    "failed resumes under other names": (
+        {
+            "ARM/resume_gpu_fail.log": resumed(8, "ckpt") + TIME_LIMIT,
+            "ARM/ARM.log": resumed(8, "ckpt") + steps(9, 20),
+        },
+        [("ARM", 2, 9, 20)],
+    ),
+    "a console that keeps three digits": (
+        {
+            "ARM/train.log": "".join(f"step {n} loss {1000 * loss(n):.3g}\n" for n in range(1, 30)),
+            "ARM/PPO_1/progress.csv": "step,loss\n"
+            + "".join(f"{n},{1000 * loss(n)}\n" for n in range(1, 30)),
+        },
+        [("ARM", 1, 1, 29)],
+    ),
     "any spelling of a checkpoint": (
         {
             "ARM/a/slurm-101.out": loop(1, 33) + "Saved checkpoint to /c/ARM/chkpt_30\n",

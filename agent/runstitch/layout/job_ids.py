@@ -6,6 +6,7 @@ from collections.abc import Collection
 _PBS = re.compile(r"(.+)\.[oe](\d{3,})$")
 _TRAILING_ID = re.compile(r"(?:(?P<name>.*?)[-_.])??(?P<id>\d{1,10})(?:_(?P<task>\d{1,7}))?")
 _LEADING_ID = re.compile(r"(?P<id>\d{4,10})(?:_(?P<task>\d{1,7}))?[-_.](?P<name>\D.*)")
+_AFTER_NAME = re.compile(r"[-_.]\d{1,7}(_\d+)?")
 _DASHED_TASK = re.compile(r"(?<=[-_.])(\d{3,10})-(\d{1,2})$")
 _WITH_HOST = re.compile(r"slurm\.[a-z][\w-]*\.(\d+)|slurm-(\d+(?:_\d+)?)\.[a-z][\w-]*")
 _TAKES_A_NUMBER = re.compile(
@@ -23,7 +24,7 @@ def is_no_date(stem: str, expected: Collection[str], is_slurms: bool) -> bool:
     return bool(
         re.fullmatch(r"slurm[-_]\d{8}(_\d{1,3})?", stem)
         or (is_slurms and re.fullmatch(r".*\D_\d{8}", stem))
-        or any(re.fullmatch(re.escape(name) + r"[-_.]\d{1,7}(_\d+)?", stem) for name in expected)
+        or any(stem.startswith(name) and _AFTER_NAME.fullmatch(stem, len(name)) for name in expected)
     )
 
 
