@@ -51,12 +51,28 @@ _IGNORED_EXCEPTION = ("Exception ignored", "--- Logging error ---")
 _RELAYED = re.compile(r"RayTaskError\([\w.]+\): ")
 _MAX_TRACEBACK_LINES = 400
 _WARNING = re.compile(r"[WI]\d{4} |.{0,60}\bWARNING\b")
+_STEMS = (
+    *(
+        "Error:",
+        "MemoryError",
+        "CUDA error",
+        "NCCL error",
+        "[Errno ",
+        "TERM_",
+        "job killed",
+        "this job is ",
+        "NaN",
+    ),
+    *("of memory", "atchdog ", " heartbeat", "uncorrectable ", "an illegal ", "PytorchStream", "(exitcode: "),
+)
+"""Each is searched for in place of all the signatures that contain it, since every marker slows reading."""
 _LSF_OUTPUT_FOLLOWS = "The output (if any) follows:"
 
 
 def _markers(signatures: tuple[Signature, ...]) -> tuple[str, ...]:
     literals = (literal for signature in signatures for literal in signature.literals)
-    return ("CANCELLED AT", _TRACEBACK, *_IGNORED_EXCEPTION, _LSF_OUTPUT_FOLLOWS, *literals)
+    markers = {"CANCELLED AT", _TRACEBACK, *_IGNORED_EXCEPTION, _LSF_OUTPUT_FOLLOWS}
+    return tuple(sorted(markers | {next((s for s in _STEMS if s in text), text) for text in literals}))
 
 
 class Endings(Listener):

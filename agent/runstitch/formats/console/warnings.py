@@ -20,7 +20,9 @@ class Warnings(Listener):
     name = "warnings"
     markers = (
         *("WARN", "ERROR", "CRITICAL", "FATAL", "Warning: ", "Error: ", "Exception: "),
-        *("warning:", "error:", "[warn", "[error", "W0", "W1", "E0", "E1", ".cpp:"),
+        *("warning:", "error:", "[warn", "[error", ".cpp:"),
+        # glog's level and month
+        *(f"{level}{month:02}" for level in "WE" for month in range(1, 13)),
     )
 
     def read(self, line: Line, log: Log) -> bool:
