@@ -83,6 +83,9 @@ HEALTHY: dict[str, Change] = {
     "reward noise Student's t, 3 degrees": lambda run: {
         "reward": 0.3 + 0.3 * run.learned + 0.04 * run.random.standard_t(3, run.length)
     },
+    "reward of single episodes, skewed and growing": lambda run: {
+        "reward": (20 + 2000 * run.learned**3) * np.exp(run.noise(0.6))
+    },
     "reward negative": lambda run: {"reward": -200 + 180 * run.learned + run.noise(15)},
     "reward and loss around 0": lambda run: {"reward": run.noise(0.2, 0.5), "loss": run.noise(0.02)},
     "reward 0 or 1": lambda run: {

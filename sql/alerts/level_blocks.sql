@@ -21,7 +21,8 @@ with points as (
     from watched_points
     where
         i is not null and role not in ('loss', 'learning_rate', 'eval_score')
-        and not (role = 'clock' and run in (select run from run_roles where role = 'step_time'))
+        -- Episodes grow longer as an agent learns.
+        and not (role = 'clock' and (counter <> '' or run in (select run from run_roles where role = 'step_time')))
     window series as (partition by run, role)
 ),
 
@@ -63,7 +64,13 @@ smoothed_blocks as (
         level - lag(level, 8) over series as long_change,
         avg(level) over (series rows 2 preceding) as smooth,
         -- The longer the past, the further its best moment lies from its level.
-        if(place < 24 and not is_partial or size = 64, smooth, avg(level) over (series rows 11 preceding)) as steady
+        if(place < 24 and not is_partial or size = 64, smooth, avg(level) over (series rows 11 preceding)) as steady,
+        place >= case
+            when is_partial then if(size = 64, 3, 11)
+            -- A first reward may be that of one lucky episode.
+            when role = 'reward' and size < 64 then 3
+            else 1
+        end as is_telling
     from blocks
     join (select run, is_partial, settled_before from runs_to_examine) using (run)
     window series as (partition by run, source, size order by step)
@@ -72,8 +79,8 @@ smoothed_blocks as (
 -- `noise` is the change from block to block or, where noise has memory, the scatter around a line.
 select
     smoothed_blocks.*,
-    least(min(steady) filter (place >= if(is_partial, if(size = 64, 3, 11), 1)) over past, earlier.best) as best,
-    greatest(max(steady) filter (place >= if(is_partial, if(size = 64, 3, 11), 0)) over past, earlier.worst) as worst,
+    least(min(steady) filter (is_telling) over past, earlier.best) as best,
+    greatest(max(steady) filter (is_telling or not is_partial) over past, earlier.worst) as worst,
     coalesce(earlier.initial, avg(level) filter (place < 2) over past) as initial,
     avg(level) over recent as usual,
     avg(level) over (series rows between 6 preceding and 2 preceding) as lately,

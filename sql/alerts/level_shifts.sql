@@ -6,7 +6,7 @@ with judged as (
         *,
         (6 + 15 / least(place, 20)) * noise as doubt,
         case
-            when role = 'reward'
+            when role = 'reward' and best is not null
                 and lasting - best > greatest(0.5 * abs(best), 0.5 * (worst - best))
                 and lasting - best > greatest(doubt, 5.5 * wander, 4 * sqrt(variance_after / size))
                 then {'kind': 'reward_collapse', 'reference': best}

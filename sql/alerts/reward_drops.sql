@@ -15,15 +15,19 @@ candidates as (
     select
         *,
         least(i, 200) as seen,
-        avg(value) over (series rows between 10 preceding and 1 preceding) as level_before,
+        least(avg(value) over lately, median(value) over lately) as level_before,
+        quantile_disc(value, 0.2) over lately as low_before,
         max(value) over past - min(value) over past as extent,
-        greatest(avg(change * change) over past / 2, 1e-24) as jitter,
+        greatest(avg(change * change) over past / 2, avg(change * change) over lately / 3, 1e-24) as jitter,
         -- An earlier dip weighs less in a median than in a variance.
         greatest(least(var_pop(long_change) over past / 2, 2 * (median(abs(long_change)) over past) ** 2), jitter) as variance,
         -- A short past hides some of it.
         least(1.15 * (1 - jitter / variance) + 1.1 / sqrt(seen), 0.95) as memory
     from points
-    window series as (partition by run order by i), past as (series rows between 200 preceding and 1 preceding)
+    window
+        series as (partition by run order by i),
+        past as (series rows between 200 preceding and 1 preceding),
+        lately as (series rows between 10 preceding and 1 preceding)
     qualify i >= 12 and level_before - value > greatest(0.09 * abs(level_before), 1.5 * sqrt(jitter))
 ),
 
@@ -47,7 +51,7 @@ select
     greatest(stride, 1) as spacing
 from (select *, level_before - value as first_fall, 1 - memory as fresh from measured)
 where
-    fall > greatest(0.18 * abs(level_before), 0.1 * extent) and least_fall > fall / 2
+    fall > greatest(0.18 * abs(level_before), 0.1 * extent) and least_fall > greatest(fall / 2, level_before - low_before)
     and first_fall - memory * (first_fall + change) + fresh * fresh * (width * fall - first_fall)
     > (4.2 + 30 / seen + 1.5 * memory ** 4)
     * sqrt((1 + (width - 1) * fresh * fresh) * jitter * (1 + memory) * (1 + width / 10));

@@ -53,7 +53,7 @@ merged as (
 )
 
 select
-    * exclude (preference, counter),
+    * exclude (preference),
     if(is_current and isfinite(value), row_number() over series - 1, null) as i,
     if(role = 'clock' and job = lag(job) over series and grain + lag(grain) over series = 0,
         time - lag(time) over series, null) as pause,

@@ -36,6 +36,8 @@ CASES = {
         [("reward_collapse", 84)],
     ),
     "steady_reward_falls": ({"reward": lambda step, _: 0.5 * (step < 41)}, [("reward_collapse", 44)]),
+    "lucky_first_episode": ({"reward": lambda step, healthy: 0.9 if step < 5 else healthy / 20}, []),
+    "a_few_lucky_episodes": ({"reward": at([55, 57, 58], 3)}, []),
     "one_bad_batch": ({"reward": at([80, 81], 0)}, []),
     "reward_0_or_1": ({"reward": lambda *_: float(_coin.random() < 0.3)}, []),
     "reward_always_0": ({"reward": at(range(121), 0)}, []),

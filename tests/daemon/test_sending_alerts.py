@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from runstitch.config.alerting import AlertingSettings
 from runstitch.config.operations import NotifySettings
 from runstitch.config.schema import Config
 from runstitch.daemon.follow_up import follow_up
@@ -13,6 +14,7 @@ from runstitch.pipeline.pipeline import open_pipeline
 from runstitch.pipeline.scanning import scan_once
 from support.commands import wait_until
 from support.daemons import stamped, steps
+from support.logs import TIME_LIMIT
 
 SECRET = "s3cr3tpath"
 APPEND = ("sh", "-c", "cat >> sent")
@@ -32,8 +34,9 @@ def scan(project, monkeypatch):
     """Scans in this process, and returns the alerts that the command got as a result."""
     monkeypatch.setenv("PATH", project.env["PATH"])
 
-    def scan(*paths, command=APPEND):
-        config = Config(notify=NotifySettings(command=command, timeout_seconds=2))
+    def scan(*paths, command=APPEND, **alerting):
+        notify = NotifySettings(command=command, timeout_seconds=2)
+        config = Config(notify=notify, alerting=AlertingSettings(**alerting))
         with open_pipeline(project.out, list(map(str, paths or [project.logs])), config, False) as pipeline:
             scan_once(pipeline)
             scan.failures = follow_up(pipeline, project.folder)
@@ -95,6 +98,16 @@ def test_a_new_job_that_crashes_is_news_but_old_logs_that_turn_up_are_not(projec
         "moved",
         "added",
     }
+
+
+def test_a_run_left_unfinished_is_sent_but_what_new_rules_find_in_old_steps_is_not(project, scan):
+    project.log("beta", steps(1, 3) + nan(4))
+    assert scan(mute=("non_finite",)) == []
+    project.log("beta", nan(5))
+    project.log("cut", "Total training steps: 90\n" + steps(1, 3) + TIME_LIMIT)
+    [alert] = scan(grace_minutes=0)
+    assert alert.startswith("cut: unfinished at step 3. ")
+    assert project.rows("select kind from alerts where run = 'beta'") == [("non_finite",)]
 
 
 def test_a_log_in_another_time_zone_is_still_news(project, scan):
