@@ -5,7 +5,7 @@ with jobs as materialized (
     select
         job_id, family, kin, pinned_run, tracker_id, shared_files, own_places, sought_places, origin, file_id,
         is_fresh, is_trained, is_training, is_exported, is_ordered, position, launch_numbers, started_at, slurm_numbers,
-        counter, first_step, last_step, stride, cut, resume_step,
+        counter, first_step, last_step, stride, cut, resume_step, base_name(experiment) || '/' || label as short_name,
         if(len(saves) > 0, flatten([save.steps for save in saves]), []) as saved_steps
     from ordered_jobs
 ),
@@ -23,6 +23,8 @@ ties as materialized (
         *,
         unnest(
             ['name' || family, 'kin' || kin, 'pin' || pinned_run, 'tracker' || tracker_id]
+            -- Two clusters have different paths down to an experiment.
+            || [if((select min(origin) < max(origin) from jobs), 'cluster' || short_name, null)]
             || ['file' || file for file in coalesce(shared_files, [])]
             || ['checkpoint' || place for place in list_distinct(own_places || sought_places)]
         ) as tie
@@ -38,7 +40,8 @@ offers as (
 nearest as (
     select distinct job.job_id, other.job_id as other_id, job.family, job.family = other.family as is_same_family
     from (
-        select * replace (hash(tie) as tie), starts_with(tie, 'name') as is_name
+        select * replace (hash(tie) as tie), starts_with(tie, 'name') as is_name,
+            starts_with(tie, 'cluster') as is_for_other_clusters
         from ties
         where not is_fresh and tie is not null
     ) as job
@@ -50,6 +53,7 @@ nearest as (
             else job.is_training or job.family = other.family
         end
         and (job.is_name or job.family <> other.family)
+        and not (job.is_for_other_clusters and job.origin = other.origin)
         and (job.pinned_run is null or job.pinned_run = other.pinned_run)
         and case
             when job.family = other.family
@@ -74,7 +78,8 @@ select
     job,
     other,
     job.family = other.family or heirs.job_id is not null or coalesce(job.pinned_run = other.pinned_run, false)
-        as is_namesake,
+        or (job.origin <> other.origin and job.label = other.label
+            and base_name(job.experiment) = base_name(other.experiment)) is true as is_namesake,
     coalesce(other.first_step <= job.cut and job.cut < other.last_step + greatest(other.stride, job.stride), false)
         as reaches,
     job.has_own_launch and job.launch || job.date <> other.launch || other.date as is_another_launch,

@@ -3,7 +3,7 @@
 create or replace temp table founders as
 with recursive jobs as materialized (
     select
-        job_id, parent, family, position, is_trained, is_training, is_completed, is_exported,
+        job_id, parent, family, position, is_trained, is_training, is_completed, is_exported, tracker_id,
         list_distinct(own_places || sought_places) as checkpoint_places,
         retries.other_id as retried,
         fork_clues.reason as fork_reason
@@ -62,7 +62,7 @@ followed (job_id, leader) using key (job_id) as (
         job_id,
         case
             when is_exported then eldest
-            when not is_trained then coalesce(parent, neighbour)
+            when not is_trained then coalesce(parent, if(tracker_id is null, neighbour, job_id))
             when job_id in (from stayers) then parent
             else coalesce(retried, job_id)
         end

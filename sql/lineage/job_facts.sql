@@ -19,6 +19,9 @@ said as (
         ) filter (is_leader or is_log) as naming,
         arg_min(slurm_id, seniority) as slurm_id,
         arg_min(tracker_id, seniority) as tracker_id,
+        -- A tracker names the run only if the job has no log outside its folder.
+        if(arg_min(launch, seniority) = arg_min(launch, seniority) filter (tracker_name is not null),
+            arg_min(tracker_name, seniority), null) as tracker_name,
         arg_min(subject, seniority) as subject,
         arg_min(outputs, seniority) as outputs,
         bool_or(says_fresh) filter (not is_side_file) as says_fresh,
@@ -79,7 +82,7 @@ counted as (
 leaders as (
     select
         job_id, file_id, path, origin, kind, format, declared, generation, ordinal, is_new_training,
-        root, experiment, project, place, kin, launch, launch_numbers, date, opened_at, process, twin_key, tracker_name,
+        root, experiment, project, place, kin, launch, launch_numbers, date, opened_at, process, twin_key,
         metrics, gauge, opening, closing, noise,
         max(coalesce(declared.mtime, first_mtime)) over attempts as order_mtime,
         row_number() over attempts as attempt,

@@ -11,11 +11,11 @@ with labelled as (
         case
             when is_exported then path
             when patterned_name is not null then seeds_and_folds(root)
-            when tracker_name is null and (is_named_as_folder or is_generic) then folder_name(experiment)
+            when is_named_as_folder or (is_generic and tracker_name is null) then folder_name(experiment)
             else experiment
         end as scope,
         coalesce(
-            declared.run, patterned_name, tracker_name,
+            declared.run, patterned_name, if(is_generic, tracker_name, null),
             if(is_generic and not is_named_as_folder, base_name(experiment), job_name)
         ) || coalesce('[' || array_task || ']', '') as label,
         concat_ws(

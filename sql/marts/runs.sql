@@ -49,9 +49,12 @@ select
         configured.seed_group,
         nullif(regexp_extract(summary.run, settings.group_pattern, 1), ''),
         nullif(regexp_extract(summary.run, settings.group_pattern), ''),
-        nullif(
-            trim(regexp_replace(summary.run, '(?i)(^|[-_./])(seed|fold)[-_=]?\d+', ''), '-_./'), summary.run
-        )
+        case
+            when regexp_full_match(summary.run, '(?i)(seed|fold)[-_=]?\d+') then tips.project
+            when not regexp_matches(summary.run, '(?i)^(seed|fold)[-_=]?\d+@') then nullif(
+                trim(regexp_replace(summary.run, '(?i)(^|[-_./])(seed|fold)[-_=]?\d+', ''), '-_./'), summary.run
+            )
+        end
     ) as seed_group,
     tips.step_source,
     summary.doubt,

@@ -10,6 +10,7 @@ from runstitch.config.schema import Config
 from runstitch.errors import UserError
 from runstitch.explain.run_report import Line, explain_run
 from runstitch.explain.skipped_lines import skipped_lines
+from runstitch.explain.suggested_formats import suggestions
 from runstitch.formats.detect import CONSOLE
 from runstitch.ingest.intake import Intake, is_wanted
 from runstitch.ingest.ledger import FileRow, Ledger
@@ -118,6 +119,10 @@ def _skipped(connection: Connection, path: str, file: FileRow) -> Iterator[Line]
     yield "Skipped", f"{max(total - len(rows), 0):,} of {total:,} lines start no record{lead}"
     for times, line, text in examples:
         yield "", f"{times:,} like line {line}: {text}"
+    problems = connection.execute(
+        "select line, message from problems where file = ? order by line", [file.path]
+    )
+    yield from suggestions(path, problems.fetchall(), has_steps=bool(rows))
 
 
 def _jobs_in_store(out: Path, file: FileRow) -> list[Line]:
