@@ -1,7 +1,9 @@
 """What `runstitch.open` returns."""
 
-import contextlib
 import os
+import shutil
+import tempfile
+import weakref
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Self
 
@@ -11,7 +13,8 @@ from runstitch.query.finding import out_to_read
 from runstitch.query.reader import Names, as_list
 from runstitch.query.standing import config_mistakes
 from runstitch.store import condition, head
-from runstitch.store.snapshot import open_snapshot
+from runstitch.store.engine import connect
+from runstitch.store.snapshot import use_snapshot
 
 if TYPE_CHECKING:
     import altair
@@ -23,8 +26,15 @@ class Store(Reader):
     def __init__(self, out: str | os.PathLike[str] | None = None, config: Config | None = None) -> None:
         self.out = out_to_read(out)
         self._commit = self._newest_commit()
-        self._opened = contextlib.ExitStack()
-        super().__init__(self._opened.enter_context(open_snapshot(self.out)), config)
+        scratch = tempfile.mkdtemp(prefix="runstitch-")
+        super().__init__(connect(scratch), config)
+        # Tied to the connection, which a relation keeps alive after its Store is gone.
+        self._remove_scratch = weakref.finalize(self.connection, shutil.rmtree, scratch, ignore_errors=True)
+        try:
+            use_snapshot(self.connection, self.out)
+        except BaseException:
+            self.close()
+            raise
 
     def chart(
         self,
@@ -54,9 +64,10 @@ class Store(Reader):
 
     def since(self, moment: str | datetime, runs: Names = None) -> changes.Changes:
         """What has happened since a time, or since `"3d"`, `"friday"` or `"2026-03-06"`."""
+        now = datetime.now(UTC)
         if isinstance(moment, str):
-            moment = changes.parse_moment(moment, datetime.now(UTC))
-        return changes.changes_since(self, moment.astimezone(UTC), runs)
+            moment = changes.parse_moment(moment, now)
+        return changes.changes_since(self, moment.astimezone(UTC), now, runs)
 
     def report(self, run: str) -> reports.RunReport:
         """A run's jobs, hours, checkpoints, changed settings and alerts."""
@@ -82,7 +93,8 @@ class Store(Reader):
         return self
 
     def close(self) -> None:
-        self._opened.close()
+        self.connection.close()
+        self._remove_scratch()
 
     def __enter__(self) -> Self:
         return self

@@ -15,14 +15,13 @@ from runstitch.mcp.confinement import check_query
 from runstitch.query.asking import answer
 from runstitch.query.comparing import Axis, usual_runs
 from runstitch.query.names import no_such
-from runstitch.query.outlines import headline_metrics, outlines
+from runstitch.query.outlines import TREND_SLICES, headline_metrics, outlines
 from runstitch.query.standing import by_urgency, group_alerts, worth_listing
 from runstitch.store import reference
 
 Runs = Annotated[list[str] | None, Field(description="Names, labels, seed groups, projects, tags or globs.")]
 Metric = Annotated[str, Field(description="A metric's key, or a role such as reward, loss or eval_score.")]
 Step = Annotated[int | None, Field(ge=0, le=2**62)]
-_TREND_SLICES = 12
 _RUN_FIELDS = (
     "run state last_step total_steps last_activity seconds_per_step eta_seconds seed_group doubt".split()
 )
@@ -60,7 +59,7 @@ def status(
     alerts = store.alerts(runs)
     ranked = by_urgency(store.runs(runs), alerts, now)
     shown = ranked if runs else worth_listing(ranked, now)
-    curves = outlines(store, list(headline_metrics(store, shown).items()), _TREND_SLICES)
+    curves = outlines(store, list(headline_metrics(store, shown).items()), TREND_SLICES)
     headlines = {one.run: {"metric": one.metric, "latest": one.latest, "trend": one.trend} for one in curves}
     return found | {
         "runs": [
@@ -68,7 +67,9 @@ def status(
         ],
         "old_or_hidden_runs": len(ranked) - len(shown),
         "alerts": [
-            asdict(group[0]) | {"times": len(group)} for group in group_alerts(a for a in alerts if a.is_open)
+            asdict(group[0]) | {"times": len(group)}
+            for group in group_alerts(alerts)
+            if any(a.is_open for a in group)
         ],
     }
 

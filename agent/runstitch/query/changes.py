@@ -10,6 +10,7 @@ from runstitch.errors import UserError
 from runstitch.query.outlines import headline_metrics
 from runstitch.query.reader import Names, Reader, series_filter
 from runstitch.query.records import Alert, Job, Run
+from runstitch.query.standing import has_gone_down
 
 _UNITS = {
     "minutes": 60,
@@ -44,7 +45,7 @@ class RunChanges(Struct, frozen=True, kw_only=True):
     ended: list[Job]
     resumed: list[Job]
     alerts: list[Alert]
-    """Those raised since then, and those that still hold a run in trouble."""
+    """Those raised since then, and those that still hold."""
     needs_a_hand: bool
 
 
@@ -77,7 +78,7 @@ def parse_moment(text: str, now: datetime) -> datetime:
     return moment
 
 
-def changes_since(reader: Reader, since: datetime, names: Names = None) -> Changes:
+def changes_since(reader: Reader, since: datetime, now: datetime, names: Names = None) -> Changes:
     runs = [run for run in reader.runs(names) if names or run.is_listed]
     jobs: dict[str, list[Job]] = {}
     alerts: dict[str, list[Alert]] = {}
@@ -93,7 +94,7 @@ def changes_since(reader: Reader, since: datetime, names: Names = None) -> Chang
         run
         for run in runs
         if run.run in jobs
-        or run.state == "stalled"
+        or has_gone_down(run, now)
         or any(is_new(a.happened_at) for a in alerts.get(run.run, ()))
     ]
     movements = _movements(reader, [run for run in active if run.run in jobs], since)
@@ -101,7 +102,11 @@ def changes_since(reader: Reader, since: datetime, names: Names = None) -> Chang
     for run in sorted(active, key=lambda run: run.active_at, reverse=True):
         its_jobs, movement = jobs.get(run.run, []), movements.get(run.run)
         is_down = run.state in ("failed", "stalled")
-        told = [a for a in alerts.get(run.run, ()) if is_new(a.happened_at) or (is_down and a.is_open)]
+        told = [
+            a
+            for a in alerts.get(run.run, ())
+            if is_new(a.happened_at) or (a.is_open and run.state != "completed")
+        ]
         then = movement.step_then if movement else run.last_step
         changed.append(
             RunChanges(

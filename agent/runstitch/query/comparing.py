@@ -114,7 +114,7 @@ def usual_runs(reader: Reader, metric: str, beside: Sequence[Run] = ()) -> tuple
     chosen = [run for run in able if run.project == project]
     if len(chosen) < 2:
         return able, {}
-    return chosen, {run.run: "of another project" for run in able if run.project != project}
+    return chosen, {run.run: "in another project" for run in able if run.project != project}
 
 
 def _short_runs(reader: Reader, keys: dict[str, str], spared: Sequence[Run]) -> dict[str, str]:

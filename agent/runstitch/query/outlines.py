@@ -13,6 +13,8 @@ from runstitch.query.reader import Reader, series_filter
 from runstitch.query.records import Run
 
 HEADLINE_ROLES = ("reward", "eval_score", "pass_at_k", "loss")
+TREND_SLICES = 24
+"""Every front end asks for this many, so that they all tell the same trend."""
 Trend = Literal["rising", "falling", "flat"]
 _DENSE_POINTS = 20
 """The mean of a slice with this many points is smoother than an average that takes seconds to work out."""

@@ -68,17 +68,28 @@ class LogLine(Struct, frozen=True, kw_only=True):
     example: str
 
 
+class RolloutStep(Struct, frozen=True, kw_only=True):
+    """A row of `rollout_steps`."""
+
+    step: int
+    is_eval: bool
+    rollouts: int
+    solve_rate: float | None
+
+
 class StepReport(Struct, frozen=True, kw_only=True):
     run: Run
     step: int
     """The logged step that is nearest to the one asked for."""
-    job: Job
-    time: datetime | None
-    headline: str
-    values: dict[str, float]
+    job: Job | None = None
+    time: datetime | None = None
+    headline: str | None = None
+    values: dict[str, float] = {}
     """Of the headline, and of the metrics that play a role."""
-    at_the_same_time: list[Finding]
-    log: list[LogLine]
+    at_the_same_time: list[Finding] = []
+    log: list[LogLine] = []
+    rollouts: list[RolloutStep] = []
+    """Of the nearest step that has any."""
 
 
 def run_report(reader: Reader, name: str) -> RunReport:
@@ -100,7 +111,15 @@ def run_report(reader: Reader, name: str) -> RunReport:
 def step_report(reader: Reader, name: str, step: int) -> StepReport:
     run = reader.run(name)
     headline = headline_metrics(reader, [run]).get(run.run)
-    if headline is None or run.last_step is None:
+    rollouts = reader.records(
+        RolloutStep,
+        "from rollout_steps where run = $1 and step is not null"
+        " qualify rank() over (order by abs(step - $2), step) = 1 order by is_eval",
+        [run.run, step],
+    )
+    if headline is None and rollouts:
+        return StepReport(run=run, step=rollouts[0].step, rollouts=rollouts)
+    if headline is None:
         raise UserError(f"{run.run} has logged no step yet; leave out the step to see its jobs.")
     series = series_filter((run.run, metric) for metric in {headline, *_roles(reader, run).values()})
     [span] = reader.rows(
@@ -121,6 +140,7 @@ def step_report(reader: Reader, name: str, step: int) -> StepReport:
         job=job,
         time=points[0]["time"],
         headline=headline,
+        rollouts=rollouts,
         values={point["metric"]: point["value"] for point in points},
         at_the_same_time=reader.records(Finding, f"from around_step({quote(run.run)}, {step})"),
         log=reader.records(

@@ -9,7 +9,12 @@ from runstitch.query.reader import Reader
 from runstitch.query.records import Alert, Run
 
 _RECENT = timedelta(days=7)
-_FEWEST, _MOST = 10, 30
+_FEWEST, _MOST = 10, 20
+
+
+def has_gone_down(run: Run, now: datetime) -> bool:
+    """A failure that nobody has mended in a week has been given up on."""
+    return run.state == "stalled" or (run.state == "failed" and now - run.active_at < _RECENT)
 
 
 def by_urgency(runs: Iterable[Run], alerts: Iterable[Alert], now: datetime) -> list[Run]:
@@ -17,7 +22,7 @@ def by_urgency(runs: Iterable[Run], alerts: Iterable[Alert], now: datetime) -> l
     alerted = {alert.run for alert in alerts if alert.is_open}
 
     def rank(run: Run) -> tuple[int, float, list[str]]:
-        is_down = run.state in ("stalled", "failed") and (run.is_live or now - run.active_at < _RECENT)
+        is_down = has_gone_down(run, now)
         is_troubled = is_down or (run.run in alerted and run.state != "completed")
         # Live runs would swap places at every step.
         age = 0 if run.is_live else (now - run.active_at).total_seconds()
@@ -28,13 +33,15 @@ def by_urgency(runs: Iterable[Run], alerts: Iterable[Alert], now: datetime) -> l
 
 
 def worth_listing(ranked: Sequence[Run], now: datetime) -> list[Run]:
-    """The live and recent runs, and enough old ones that a quiet folder is not shown as empty."""
+    """Every run that is live or down, then recent ones, and enough old ones that no folder looks empty."""
     listed = [run for run in ranked if run.is_listed]
     return [
         run
         for place, run in enumerate(listed)
-        if place < _FEWEST or run.is_live or now - run.active_at < _RECENT
-    ][:_MOST]
+        if run.is_live
+        or has_gone_down(run, now)
+        or place < (_MOST if now - run.active_at < _RECENT else _FEWEST)
+    ]
 
 
 def group_alerts(alerts: Iterable[Alert]) -> list[list[Alert]]:
@@ -45,7 +52,9 @@ def group_alerts(alerts: Iterable[Alert]) -> list[list[Alert]]:
         quoted = alert.message.partition(" At the same time")[0].partition(": ")[2]
         error = re.sub(r"\d+", "", quoted)[:60] if alert.kind == "job_failed" else ""
         groups.setdefault((alert.run, alert.kind, error), []).append(alert)
-    return list(groups.values())
+    # A crash loop only repeats what a group of crashes says.
+    crashing = {run for (run, kind, _), group in groups.items() if kind == "job_failed" and len(group) > 2}
+    return [group for (run, kind, _), group in groups.items() if kind != "crash_loop" or run not in crashing]
 
 
 def config_mistakes(reader: Reader) -> list[str]:

@@ -14,8 +14,8 @@ _MOST_ALERTS = 3
 _MOST_RUNS_IN_A_MESSAGE = 20
 
 
-def opening(changes: Changes, now: datetime) -> str:
-    since = f"Since {local_time(changes.since, now)}"
+def opening(changes: Changes) -> str:
+    since = f"Since {changes.since.astimezone():%a %Y-%m-%d %H:%M}"
     if not changes.runs:
         return f"{since}, nothing has happened in {counted(changes.quiet_runs, 'run')}."
     gained = [run.steps_gained for run in changes.runs if run.steps_gained]
@@ -28,6 +28,15 @@ def opening(changes: Changes, now: datetime) -> str:
     return f"{since}, {counted(len(gained), 'run')} gained {counted(sum(gained), 'step')}" + (
         f"; {rest}." if rest else "."
     )
+
+
+def caveats(changes: Changes) -> list[str]:
+    timings = {run.movement.timing for run in changes.runs if run.steps_gained and run.movement}
+    sentences = {
+        "estimated": '"About": the log has no times, so its steps are placed by its pace.',
+        "unknown": '"Up to": the log has no times or pace, so all steps of a recent job count.',
+    }
+    return [sentence for timing, sentence in sentences.items() if timing in timings]
 
 
 def sections(changes: Changes) -> dict[str, list[RunChanges]]:
@@ -59,7 +68,7 @@ def details(changed: RunChanges) -> Iterator[str]:
         if moved.after is not None:
             start = "" if moved.before is None else f"{plain_number(moved.before)} \N{RIGHTWARDS ARROW} "
             words += f", {moved.metric} {start}{plain_number(moved.after)}"
-        yield words + (" (its log has no times)" if moved.timing != "logged" else "")
+        yield words
     deaths = Counter(
         ending(job.ending) for job in changed.ended if job.ending not in (None, "completed", "unknown")
     )
@@ -78,7 +87,9 @@ def details(changed: RunChanges) -> Iterator[str]:
 
 
 def warnings(changed: RunChanges) -> Iterator[str]:
-    groups = group_alerts(alert for alert in changed.alerts if alert.is_open)
+    """The alerts that hold. For a run that is down, also its last failure, however old."""
+    is_down = changed.run.state == "failed"
+    groups = group_alerts(a for a in changed.alerts if a.is_open or (is_down and a.kind == "job_failed"))
     for newest, *earlier in groups[:_MOST_ALERTS]:
         yield (f"{len(earlier) + 1} times. Last: " if earlier else "") + newest.message
     if len(groups) > _MOST_ALERTS:
@@ -86,7 +97,7 @@ def warnings(changed: RunChanges) -> Iterator[str]:
 
 
 def as_message(changes: Changes, now: datetime) -> str:
-    lines = [opening(changes, now)]
+    lines = [opening(changes)]
     for heading, runs in sections(changes).items():
         lines += ["", f"{heading}:"]
         for run in runs[:_MOST_RUNS_IN_A_MESSAGE]:
@@ -94,4 +105,5 @@ def as_message(changes: Changes, now: datetime) -> str:
             lines += (f"  {line}" for line in (*details(run), *warnings(run)))
         if len(runs) > _MOST_RUNS_IN_A_MESSAGE:
             lines.append(f"- and {len(runs) - _MOST_RUNS_IN_A_MESSAGE:,} more")
+    lines += caveats(changes)
     return "\n".join("".join(c if c.isprintable() else " " for c in line) for line in lines)

@@ -66,8 +66,11 @@ def latest(outline: Outline) -> Text:
     return Text(f"{plain_number(outline.latest)} {_ARROWS[outline.trend]}", style)
 
 
-def sparkline(outline: Outline) -> Text:
-    means = [part.mean / 2 for part in outline.slices]  # Halved, so that their range cannot overflow.
+def sparkline(outline: Outline, width: int = SPARK_WIDTH) -> Text:
+    count = len(outline.slices)
+    shares = (outline.slices[bar * count // width : (bar + 1) * count // width] for bar in range(width))
+    # Halved, so that their range cannot overflow.
+    means = [sum(part.mean / 2 / len(share) for part in share) for share in shares if share]
     low, high = min(means, default=0), max(means, default=0)
     if high - low <= 1e-6 * abs(high):
         return Text(_BARS[3] * len(means), "cyan")

@@ -16,7 +16,7 @@ from runstitch.query import Run
 
 Cell = Text | str | None
 _PIPE_WIDTH = 10_000
-_NARROWEST_NAME = 14
+_NARROWEST_NAME, _READABLE_NAME = 14, 18
 _STATE_STYLES = {"running": "green", "stalled": "yellow", "queued": "cyan", "failed": "red", "stopped": "dim"}
 
 
@@ -96,7 +96,7 @@ class Screen:
 
         longest = max((name.cell_len for name in names), default=0)
         for header in spare:
-            if room() < min(longest, _NARROWEST_NAME + longest // 4):
+            if room() < min(longest, _READABLE_NAME):
                 others = [column for column in others if column[0] != header]
         table = Table(box=None, padding=(0, 2, 0, 0), pad_edge=False, header_style="dim")
         table.add_column(text(first), overflow="fold")

@@ -11,7 +11,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from runstitch.query import Job, Reader, Run
-from runstitch.query.outlines import HEADLINE_ROLES, outlines
+from runstitch.query.outlines import HEADLINE_ROLES, TREND_SLICES, outlines
 from runstitch.query.reports import Checkpoint, Phase, RunReport
 from runstitch.query.standing import group_alerts
 from runstitch.render.plain_text import local_time, plain_number
@@ -44,7 +44,7 @@ def show_run(
         usual = sorted(report.roles, key=lambda role: (role not in HEADLINE_ROLES, role != "reward", role))
         metrics = list(dict.fromkeys([report.headline, *(report.roles[role] for role in usual)]))
         if not report.roles:
-            metrics = reader.metrics(run.run)[:most]
+            metrics = reader.metrics_by_run(run.run)[run.run][:most]
         yield ""
         yield metric_table(screen, reader, run, metrics)
     if report.jobs:
@@ -59,7 +59,7 @@ def show_run(
         yield section("Settings that changed", pairs(_setting_changes(report, most)))
     if report.notes:
         yield section("Notes", pairs([f"step {step:,}", note] for step, note in report.notes.items()))
-    if groups := group_alerts(alert for alert in report.alerts if alert.kind != "job_failed"):
+    if groups := group_alerts(a for a in report.alerts if a.kind not in ("job_failed", "crash_loop")):
         yield section("Alerts", alert_list(groups, now))
 
 
@@ -81,7 +81,7 @@ def metric_table(screen: Screen, reader: Reader, run: Run, metrics: Sequence[str
             plain_number(min((part.low for part in curve.slices), default=None)),
             plain_number(max((part.high for part in curve.slices), default=None)),
         ]
-        for curve in outlines(reader, [(run.run, metric) for metric in metrics], figures.SPARK_WIDTH)
+        for curve in outlines(reader, [(run.run, metric) for metric in metrics], TREND_SLICES)
     ]
     return screen.table(["metric", ">latest  ", "curve", ">min", ">max"], rows, spare=[">min", ">max"])
 

@@ -12,7 +12,7 @@ from runstitch.daemon.status import Health, describe
 from runstitch.library import Store
 from runstitch.query import Alert, Reader, Run
 from runstitch.query.changes import Changes
-from runstitch.query.outlines import headline_metrics, outlines
+from runstitch.query.outlines import TREND_SLICES, headline_metrics, outlines
 from runstitch.query.standing import by_urgency, group_alerts, worth_listing
 from runstitch.render import digest
 from runstitch.render.wording import counted
@@ -22,7 +22,8 @@ from runstitch.terminal.wording import alert_list
 
 _MOST_ALERTS = 6
 _MOST_CHANGES = 15
-_METRIC_WIDTH = 12
+_METRIC_WIDTH = 10
+_NARROW_SCREEN, _NARROW_SPARKLINE = 100, 8
 
 
 class Request(NamedTuple):
@@ -96,13 +97,14 @@ def _overview(screen: Screen, reader: Reader, request: Request) -> Iterator[Rend
 
 def _runs(screen: Screen, reader: Reader, runs: Sequence[Run], now: datetime) -> RenderableType:
     keys, roles = headline_metrics(reader, runs), reader.roles()
-    curves = {curve.run: curve for curve in outlines(reader, list(keys.items()), figures.SPARK_WIDTH)}
+    curves = {curve.run: curve for curve in outlines(reader, list(keys.items()), TREND_SLICES)}
+    is_narrow = screen.console.width < _NARROW_SCREEN
     titles = {
         run: next((role for role, played in roles.items() if played.get(run) == key), key)
         for run, key in keys.items()
     }
     titles = {
-        run: title if len(title) <= _METRIC_WIDTH else f"…{title[1 - _METRIC_WIDTH :]}"
+        run: title if len(title) <= _METRIC_WIDTH or not is_narrow else f"…{title[1 - _METRIC_WIDTH :]}"
         for run, title in titles.items()
     }
     only_title = next(iter(titles.values())) if len(set(titles.values())) == 1 else None
@@ -115,7 +117,7 @@ def _runs(screen: Screen, reader: Reader, runs: Sequence[Run], now: datetime) ->
             (figures.progress(run) or "") + ("?" if run.doubt else ""),
             None if only_title else text(titles.get(run.run), "dim"),
             curve and figures.latest(curve),
-            curve and figures.sparkline(curve),
+            curve and figures.sparkline(curve, _NARROW_SPARKLINE if is_narrow else figures.SPARK_WIDTH),
             figures.brief(run.seconds_per_step),
             figures.brief(run.eta_seconds),
             figures.age(run.last_activity, now),
@@ -132,7 +134,7 @@ def _runs(screen: Screen, reader: Reader, runs: Sequence[Run], now: datetime) ->
         ">left",
         ">seen",
     ]
-    table = screen.table(headers, [row(run) for run in runs], spare=[">pace", "curve", ">left", ">seen"])
+    table = screen.table(headers, [row(run) for run in runs], spare=[">pace", ">seen", "curve", ">left"])
     if any(run.doubt for run in runs):
         return Group(table, text("? The curve is in doubt: `runstitch show RUN` says why.", "dim"))
     return table
@@ -151,7 +153,7 @@ def _folded(runs: Sequence[Run], shown: Sequence[Run]) -> str:
 def _alerts(
     screen: Screen, runs: Sequence[Run], alerts: Sequence[Alert], show_all: bool, now: datetime
 ) -> Iterator[RenderableType]:
-    groups = group_alerts(alerts)
+    groups = every_group = group_alerts(alerts)
     if not show_all:
         # An old run's alerts are folded, but its failure is the first thing to know about it.
         failed = {run.run for run in worth_listing(runs, now) if run.state == "failed"}
@@ -161,14 +163,15 @@ def _alerts(
             if not all(a.is_folded for a in group) or (group[0].run in failed and not group[0].resolution)
         ][:_MOST_ALERTS]
     if groups:
-        yield section("Alerts", alert_list(groups, now, {run.run: screen.name(run) for run in runs}))
-    if rest := len(alerts) - sum(map(len, groups)):
+        longest = None if show_all else 2 * screen.console.width
+        yield section("Alerts", alert_list(groups, now, {run.run: screen.name(run) for run in runs}, longest))
+    if rest := len(every_group) - len(groups):
         yield text(f"Not shown: {counted(rest, 'older or resolved alert')}. `--all` lists them.", "dim")
 
 
 def _changes(screen: Screen, changes: Changes, show_all: bool, now: datetime) -> Iterator[RenderableType]:
     yield ""
-    yield text(digest.opening(changes, now))
+    yield text(digest.opening(changes))
     for heading, runs in digest.sections(changes).items():
         parts: list[RenderableType] = []
         for changed in runs if show_all else runs[:_MOST_CHANGES]:
@@ -182,3 +185,5 @@ def _changes(screen: Screen, changes: Changes, show_all: bool, now: datetime) ->
         if not show_all and len(runs) > _MOST_CHANGES:
             parts.append(text(f"And {len(runs) - _MOST_CHANGES:,} more. `--all` lists them.", "dim"))
         yield section(heading, *parts)
+    for caveat in digest.caveats(changes):
+        yield text(caveat, "dim")

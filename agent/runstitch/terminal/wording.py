@@ -19,12 +19,15 @@ def left_out(reasons: Mapping[str, str]) -> list[str]:
     for reason in dict.fromkeys(reasons.values()):
         runs = [run for run in reasons if reasons[run] == reason]
         who = ", ".join(runs) if len(runs) <= _NAMED else counted(len(runs), "run")
-        sentences.append(f"Left out, as {reason}: {who}.")
+        sentences.append(f"Left out ({reason}): {who}.")
     return sentences
 
 
 def alert_list(
-    groups: Sequence[Sequence[Alert]], now: datetime, names: Mapping[str, str] | None = None
+    groups: Sequence[Sequence[Alert]],
+    now: datetime,
+    names: Mapping[str, str] | None = None,
+    longest: int | None = None,
 ) -> Table:
     """For each group, the date and words of its newest alert. With `names`, its run too."""
 
@@ -35,6 +38,8 @@ def alert_list(
             since = f" since {local_time(oldest.happened_at, now)}" if oldest.happened_at else ""
             words += text(f"{len(group)} times{since}. Last: ", "yellow")
         words += text(newest.message, "dim" if newest.is_folded else "")
+        if longest:
+            words.truncate(longest, overflow="ellipsis")
         if newest.resolution:
             words += text(f" {newest.resolution}", "green")
         return [text(newest.happened_at and local_time(newest.happened_at, now), "dim"), words]

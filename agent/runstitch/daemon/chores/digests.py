@@ -45,7 +45,7 @@ class Digests:
             return
         store = self._pipeline.store
         store.define_views()
-        changes = changes_since(Reader(store.connection, self._pipeline.config), self._since)
+        changes = changes_since(Reader(store.connection, self._pipeline.config), self._since, now)
         self._pipeline.outbox.post(f"{_KEY}{now.isoformat()}", as_message(changes, now), now.timestamp())
         self._since, self._due_at = now, self._turn_after(now)
         self._wake()
