@@ -49,6 +49,10 @@ CASES = {
         ),
         {"loss": [(8, 0.1), (16, 0.2)], "accuracy*": RISING},
     ),
+    "a validation that names its batches": (
+        twice("Epoch [{n}][8/8] loss: 0.{n}\nEpoch(val) [{n}][7330] top 5 accuracy: 0.{n}"),
+        {"loss": [(8, 0.1), (16, 0.2)], "top 5 accuracy*": RISING},
+    ),
     "results after the batches": (
         twice("step {n}0 loss 0.9\nstep {n}5 loss 0.8\nTest set: Average loss: 0.{n}, Accuracy: 9/10 (90%)"),
         {

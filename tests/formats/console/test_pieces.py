@@ -75,3 +75,12 @@ def test_a_number_that_is_still_being_written_is_not_final():
 def test_line_numbers_count_newlines_only():
     log = b"noise\rmore\r\n" * 20_000 + b"bar\rstep:1 - a/b:0.5\n"
     assert [record.line for record in only(Record, read(log, [70_001]))] == [20_001]
+
+
+def test_a_long_training_that_is_read_in_bulk_gives_what_it_gives_line_by_line():
+    log = (
+        b"2026-03-01 10:00:00 starting\n"
+        + Job(total=3000, eval_steps=700, extra_keys=0, is_buffered=False).run().out
+    )
+    cuts = [index + 1 for index, byte in enumerate(log) if byte == ord("}")]
+    assert encoded(read(log, cuts)) == encoded(read(log))

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from functools import lru_cache
 from math import nan
 
 from msgspec import field
@@ -12,7 +13,7 @@ from runstitch.formats.console.log import Log
 from runstitch.formats.console.numbers import as_step
 from runstitch.formats.console.patterns import TRAINERS, Patterns
 from runstitch.formats.console.trainer_tally import OPENING_FIGURES, Tally, opening_figure
-from runstitch.formats.console.training_bar import TrainingBar
+from runstitch.formats.console.training_bar import MAX_REDRAWS, TrainingBar
 from runstitch.formats.counting import is_closing_summary
 from runstitch.formats.events import RECORD_NUMBER, Ended, Plan, Record, Restarted, Resumed, Saved
 from runstitch.formats.masking import excerpt
@@ -23,6 +24,7 @@ _STEP_OF_TOTAL = re.compile(r"'(?:global_step/max_steps|iteration)': '(\d{1,15})
 _EVALUATION_KEY = ("eval_", "eval/", "test_", "predict_")
 _DIFFERS_BY_NODE = re.compile("time|second|mem")
 _REMEMBERED_DICTS = 256
+_BAR = rb" *+\d++%%\|[^|\r\n]{0,1200}+\| *+%b/%d \[%b<[^\]\r\n=]{0,60}+\]"
 
 
 class HuggingFace(Patterns):
@@ -75,6 +77,30 @@ class HuggingFace(Patterns):
         if not text.startswith("{'loss': ", start.start()) and not re.search(r"loss|reward|_runtime'", text):
             return False
         return self._read_dict(line, log.parse_dict(line, self.name, start.start()), log)
+
+    @property
+    def is_steady(self) -> bool:
+        """Its bar and dicts have gone hand in hand for so long that nothing more is learned from them."""
+        bar = self.bars.bar
+        is_settled = bar and bar.jump_seconds is None and len(bar.redraws) == MAX_REDRAWS
+        return bool(is_settled) and self.bars.rival is None and not self.bars.was_wiped
+
+    def read_in_bulk(self, data: bytes, position: int, number: int, log: Log) -> tuple[int, int]:
+        """Read on while bars lead to a dict and the bar again. Return the position and the line."""
+        bar, memory = self.bars.bar, log.memory
+        while bar and memory.is_training and (found := _bars_and_dict(bar.total).match(data, position)):
+            step, *clock = (int(digits or 0) for digits in found.group("step", "hours", "minutes", "seconds"))
+            if step < bar.step or int(found["redrawn"]) != step:
+                break
+            bar.step, bar.seconds = step, 3600 * clock[0] + 60 * clock[1] + clock[2]
+            self.bars.was_wiped, self.bars.is_evaluating, memory.bar_step = True, False, step
+            line, log.unsearched = Line(number, found["dict"].decode()), (data, position, found.start("dict"))
+            self._read_dict(line, log.parse_dict(line, self.name, 0), log)
+            if self.held:
+                self.held[1].bar_after = self.shown_step = step
+                self._release(*self.held, log)
+            self.bars.was_wiped, position, number = False, found.end(), number + 1
+        return position, number
 
     def _read_dict(self, line: Line, metrics: dict[str, float], log: Log) -> bool:
         if not metrics:
@@ -209,6 +235,15 @@ class HuggingFace(Patterns):
             [Row(30, {"loss": 0.9, "learning_rate": 0.1, "epoch": 0.1})],
         ),
     )
+
+
+@lru_cache(maxsize=16)
+def _bars_and_dict(total: int) -> re.Pattern[bytes]:
+    clock = rb"(?:(?P<hours>\d{1,5}):)?(?P<minutes>\d{1,5}):(?P<seconds>\d\d)"
+    bars = _BAR % (rb"(?P<step>[1-9]\d{0,11})", total, clock)
+    redrawn = _BAR % (rb"(?P<redrawn>\d{1,12})", total, rb"[\d:]++")
+    logged = rb"(?P<dict>\{'loss': [\w'.:, /+-]{1,9000}+\})"
+    return re.compile(rb"(?:%b\r)++ {11,}+\r%b\n\r%b\r" % (bars, logged, redrawn))
 
 
 def _own_step(line: Line, metrics: dict[str, float]) -> int | None:

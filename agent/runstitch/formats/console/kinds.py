@@ -183,11 +183,8 @@ class Kind(Struct, omit_defaults=True):
         ups = sum(a < b for a, b in pairs)
         if any(a > b for a, b in pairs) or (strictly and ups < len(pairs)):
             return False
-        if (
-            meaning.split
-            and len(positions) > 1
-            and all(it.count == it.total and it.epoch for it in positions[1:])
-        ):
+        is_last_batch = all(it.epoch and it.count == (it.total or positions[0].count) for it in positions[1:])
+        if meaning.split and len(positions) > 1 and is_last_batch:
             return False  # The last batch of each validation: its epoch is what counts.
         return ups >= self._rises_needed(positions, meaning, key)
 

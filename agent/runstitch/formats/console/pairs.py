@@ -18,12 +18,12 @@ UNNAMED = "#"
 """Starts the key of a count that has no name, such as `[10/500]`."""
 
 _TOKEN = re.compile(
-    r"([-\d](?<![^\s:=(\[|,;/#\uff0c\uff1a].)(?<![^\d\s\]]/.)(?:(?<=-)\d|(?<=\d))"
+    r"([-\d](?<![^\s:=(\[|,;/#\uff0c\uff1a].)(?<![^\d\s\]]/.)(?<!\b[Tt]op .)(?:(?<=-)\d|(?<=\d))"
     r"\d*+(?:(?<!\d{4})(?:,\d{3})++(?!\d))?(?:\.\d++)?+(?:[eE][-+]?\d{1,3})?+(?!\)=))",
     re.ASCII,
 )
 _VALUE = re.compile(
-    rf"(?<![^\s:=\[(#|])(?<!\d:)(?<!==)(?!\d+[dhm] ?\d+[hms]\b)"
+    rf"(?<![^\s:=\[(#|])(?<!\d:)(?<!==)(?<!\b[Tt]op )(?!\d+[dhm] ?\d+[hms]\b)"
     rf"(?:{WRAPPER}(?P<wrapped>{NUMBER})\.?\]?(?:,[^()]{{0,120}})?\)|(?P<number>{NUMBER})"
     rf"(?:(?P<unit>{UNIT})| (?:{UNIT}|tokens(?:/\w{{1,8}})?|seconds)(?= ?(?:$|[|,;(])))?"
     r"(?P<of>\]? ?(?:/|of) *\[?(?:(?P<total>\d+)|\?+|\d+[kKM]))?"
@@ -31,7 +31,7 @@ _VALUE = re.compile(
     r"(?=$|[\s|;)\]}±]|\+/?-|[,.:](?!\d)|(?<=\d)\[)"
 )
 _SEPARATOR = re.compile(r"[|,;\t\[\]{}]|\s\s|(?:^| )[-=>]{1,20}+ |: |=\S*+|\((?![^()]{0,20}\)$)|\)(?!$)|^\. ")
-_KEY_WORD = re.compile(r"[^\W\d][\w./@%#+-]*+(?:\([\w/% ]{1,20}\))?|\([\w/% ]{1,20}\)")
+_KEY_WORD = re.compile(r"[Tt]op \d+|[^\W\d][\w./@%#+-]*+(?:\([\w/% ]{1,20}\))?|\([\w/% ]{1,20}\)")
 _WORD = re.compile(r"\b[^\W\d][\w.-]*\w")
 _PROSE = re.compile(rf"(?i)(?<![\w/.-])(?:{'|'.join(words.WORDS['prose'])})(?![\w/=-]|:| =)")
 _SENTENCE_END = re.compile(r"\w{5,}\.|done\.|completed?|finished")
@@ -247,7 +247,7 @@ def _rename(template: _Template, old: str, new: str) -> None:
 def _in_section(key: str, before: str) -> str:
     """The name for a key that comes again, as in `Train loss 0.2 acc 0.9 | Val loss 0.3 acc 0.8`."""
     sections = [split for word in _WORD.findall(before[-300:]) if (split := words.split_of(word))]
-    if not sections or words.is_validation_key(key):
+    if not words.split_of(before.partition(key)[2][-300:]) or not sections or words.is_validation_key(key):
         return key
     return f"{sections[-1] if len(sections) > 1 else words.VALIDATION}/{key}"
 
@@ -257,7 +257,7 @@ def _key_before(gap: str) -> tuple[str, str]:
     """The name that the text between two numbers ends in, and the text before that."""
     gap = gap.rstrip(":= \t")
     kept: list[str] = []
-    for word in reversed(re.findall(r"\([^()]*\)$|\S+", _SEPARATOR.split(gap)[-1])):
+    for word in reversed(re.findall(r"\([^()]*\)$|[Tt]op \d+|\S+", _SEPARATOR.split(gap)[-1])):
         word = word.strip("'\"")
         is_prose = _PROSE.fullmatch(word) and (kept or not words.counter_of(word))
         if is_prose or not _KEY_WORD.fullmatch(word) or _SENTENCE_END.fullmatch(word):

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from runstitch.formats.console.catalog import LISTENERS
 from runstitch.formats.console.endings import Endings, endings_for
+from runstitch.formats.console.huggingface import HuggingFace
 from runstitch.formats.console.line import Line
 from runstitch.formats.console.listener import Listener
 from runstitch.formats.console.log import Log, Memory
@@ -18,6 +19,8 @@ from runstitch.formats.reader import ReadSettings
 
 MAX_LINE_BYTES = 1 << 20
 _WINDOW_BYTES = 1 << 17
+_SHORT_WINDOW_BYTES = 1 << 13
+"""While a Trainer could soon be read in bulk again."""
 _LINE_END = re.compile(rb"[\r\n]")
 _PLAIN_BAR = rb"[^|\r\n=]{0,80}+\|[^|\r\n]{0,1200}+\| *+[1-9]\d*+/%b \[[^\]\r\n=]{0,60}+\]"
 _REDRAWS = re.compile(_PLAIN_BAR % rb"(\d++)" + rb"(?:(\r)%b(?=\r))+" % (_PLAIN_BAR % rb"\1"))
@@ -55,6 +58,11 @@ class ConsoleReader:
         ]
         self._open = [listener for listener in self._listeners if listener.is_open]
         self._scanners: dict[tuple[object, ...], Scanner] = {}
+        # The user's formats come first, so with them every line goes the long way.
+        trainers = (
+            each for each in self._listeners if isinstance(each, HuggingFace) and not settings.formats
+        )
+        self._trainer = next(trainers, None)
         self._example: Example | None = None
         self._repeat: Repeat | None = None
         self._next_lesson = 0
@@ -92,7 +100,13 @@ class ConsoleReader:
             line_end = _LINE_END.search(data, start) if has_end else None
             self._is_skipping = line_end is None
             return line_end.start() + self._read_lines(line_end[0]) if line_end else len(data)
-        limit = start + _WINDOW_BYTES
+        trainer, memory = self._trainer, self._log.memory
+        is_steady = bool(trainer and memory.claimed_by == trainer.name and trainer.is_steady)
+        if trainer and is_steady and not (self._open or memory.wants_clock or memory.streams):
+            position, self._line = trainer.read_in_bulk(data, start, self._line, self._log)
+            if position > start:
+                return position
+        limit = start + (_SHORT_WINDOW_BYTES if is_steady else _WINDOW_BYTES)
         end = data.rfind(b"\n", start, limit)
         end = max(end, data.rfind(b"\r", max(end, start), limit))
         if end < 0 and (line_end := _LINE_END.search(data, limit, start + MAX_LINE_BYTES + 1)):

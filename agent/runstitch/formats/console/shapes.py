@@ -242,7 +242,8 @@ class Shapes(Listener):
         if not kind.waiting:
             kind.logged_before = log.memory.logged
         kind.waiting.append(seen)
-        most = _MAX_WAITING_RESULTS if meaning.is_trained and not meaning.split else _MAX_WAITING_VALUES
+        is_worth_more = meaning.is_trained and meaning.counters and not meaning.split
+        most = _MAX_WAITING_RESULTS if is_worth_more else _MAX_WAITING_VALUES
         is_full = len(kind.waiting) > 11 and (
             len(kind.waiting) * len(row.numbers) > most or not meaning.is_telling
         )
