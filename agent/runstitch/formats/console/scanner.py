@@ -1,5 +1,6 @@
 """Finds the few lines worth reading, without a Python loop over the rest."""
 
+import math
 from bisect import bisect_left
 from functools import cache
 
@@ -8,13 +9,16 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation, MatchKind
 Wanted = tuple[tuple[str, tuple[str, ...]], ...]
 """The name and the markers of each listener."""
 
+_MARKERS_PER_AUTOMATON = 48
+"""So few are searched for with SIMD instructions. Several such passes are quicker than one for all."""
+
 
 class Markers:
     """Where markers lie in some bytes, and which listeners they belong to."""
 
-    def __init__(self, matches: list[tuple[int, int, int]], owners: list[frozenset[str]]) -> None:
-        self._starts = [start for _, start, _ in matches]
-        self._owners = [owners[marker] for marker, _, _ in matches]
+    def __init__(self, matches: list[tuple[int, int]], owners: list[frozenset[str]]) -> None:
+        self._starts = [start for start, _ in matches]
+        self._owners = [owners[marker] for _, marker in matches]
 
     def first_from(self, position: int) -> int | None:
         index = bisect_left(self._starts, position)
@@ -39,10 +43,21 @@ class Scanner:
             frozenset(name for inner in markers if inner in marker for name in owners[inner])
             for marker in markers
         ]
-        self._automaton = BytesAhoCorasick(markers, MatchKind.LeftmostFirst, Implementation.DFA)
+        size = math.ceil(len(markers) / math.ceil(len(markers) / _MARKERS_PER_AUTOMATON))
+        self._automata = {
+            first: BytesAhoCorasick(
+                markers[first : first + size], MatchKind.LeftmostFirst, Implementation.DFA
+            )
+            for first in range(0, len(markers), size)
+        }
 
     def search(self, data: bytes) -> Markers:
-        return Markers(self._automaton.find_matches_as_indexes(data), self._owners)
+        matches = [
+            (start, first + marker)
+            for first, automaton in self._automata.items()
+            for marker, start, _ in automaton.find_matches_as_indexes(data)
+        ]
+        return Markers(sorted(matches), self._owners)
 
 
 @cache
