@@ -19,8 +19,9 @@ from runstitch.formats.reader import ReadSettings
 
 MAX_LINE_BYTES = 1 << 20
 _WINDOW_BYTES = 1 << 17
-_SHORT_WINDOW_BYTES = 1 << 13
-"""While a Trainer could soon be read in bulk again."""
+_SHORT_WINDOW_BYTES = 1 << 12
+"""While what to search for may soon change: at the start, or before a Trainer is read in bulk again."""
+_OPENING_LINES = 30
 _LINE_END = re.compile(rb"[\r\n]")
 _PLAIN_BAR = rb"[^|\r\n=]{0,80}+\|[^|\r\n]{0,1200}+\| *+[1-9]\d*+/%b \[[^\]\r\n=]{0,60}+\]"
 _REDRAWS = re.compile(_PLAIN_BAR % rb"(\d++)" + rb"(?:(\r)%b(?=\r))+" % (_PLAIN_BAR % rb"\1"))
@@ -106,7 +107,7 @@ class ConsoleReader:
             position, self._line = trainer.read_in_bulk(data, start, self._line, self._log)
             if position > start:
                 return position
-        limit = start + (_SHORT_WINDOW_BYTES if is_steady else _WINDOW_BYTES)
+        limit = start + (_SHORT_WINDOW_BYTES if is_steady or self._line < _OPENING_LINES else _WINDOW_BYTES)
         end = data.rfind(b"\n", start, limit)
         end = max(end, data.rfind(b"\r", max(end, start), limit))
         if end < 0 and (line_end := _LINE_END.search(data, limit, start + MAX_LINE_BYTES + 1)):
