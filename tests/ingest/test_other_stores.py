@@ -12,7 +12,7 @@ from support import logs
 from support.workspace import Workspace
 
 POINTS = "select metric, step, value from points order by all"
-SUMMARY = "select metric, points, last_step, last_value from run_metrics"
+SUMMARY = "select metric, points, last_step, last_value from run_metrics order by all"
 OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB\n"
 
 
@@ -50,16 +50,22 @@ def test_a_chain_joins_across_two_clusters_with_endings_and_settings(workspace, 
 def test_it_is_followed_by_adding_to_what_was_copied(workspace, far, sync, monkeypatch):
     monkeypatch.setitem(store.SEAL_AT_ROWS, "points", 8)
     text = "Config: lr=0.001 seed=3\n" + logs.steps(1, 20, 1)
+    stepless = "{'loss': 0.5, 'learning_rate': 0.001, 'epoch': %s}\n"
     lots = set()
-    for piece in (text[:500], text[500:900], text[900:] + logs.DONE):
+    for turn, piece in enumerate((text[:500], text[500:900], text[900:] + logs.DONE)):
+        far.append("sft/logs/sft_901.out", "".join(stepless % (turn + n / 4) for n in (1, 2, 3, 4)))
         far.append("arm/logs/arm_900.out", piece)
         workspace.scan(sync())
 
-        for query in (POINTS, "select key, value from stored_params order by 1", "select ending from jobs"):
+        for query in (
+            POINTS,
+            "select key, value from stored_params order by 1",
+            "select ending from jobs order by 1",
+        ):
             assert workspace.rows(query) == far.rows(query)
         assert workspace.rows(SUMMARY) == far.rows(SUMMARY)
         lots |= set(workspace.column("select lot from lots where not is_provisional"))
-    assert len(lots) == 1
+    assert len(lots) == 2
 
 
 def test_what_is_read_again_or_moved_there_is_not_doubled_here(workspace, far, sync):
@@ -69,8 +75,14 @@ def test_what_is_read_again_or_moved_there_is_not_doubled_here(workspace, far, s
     far.scan(refresh=True)
     assert workspace.scan(sync()).rows(POINTS) == far.rows(POINTS)
     (far.logs / "arm").rename(far.logs / "leg")
-    assert workspace.scan(copy := sync()).rows(POINTS) == far.rows(POINTS)
+    copy = sync()
+    assert workspace.scan(copy).rows(POINTS) == far.rows(POINTS)
     assert workspace.scan(copy, refresh=True).rows(POINTS) == far.rows(POINTS)
+
+    workspace.scan(renamed := copy.rename(copy.with_name("renamed")))
+    far.append("leg/logs/arm_900.out", logs.steps(6, 7, 1))
+    shutil.rmtree(renamed)
+    assert workspace.scan(sync().rename(renamed)).rows(POINTS) == far.rows(POINTS)
 
 
 def test_history_outlives_an_older_copy_and_a_store_that_was_begun_anew(workspace, far, sync, tmp_path):

@@ -160,18 +160,20 @@ def test_an_mlflow_database_is_followed_and_what_it_deletes_is_kept(written, wor
     assert not list(path.parent.glob("mlflow.db-*"))
 
 
-def test_a_run_that_was_migrated_to_the_database_is_not_doubled(written, workspace):
+def test_a_run_is_not_doubled_by_a_migration_nor_cut_by_a_backup(written, workspace):
     [path] = (written / "mlflow-database").rglob("mlflow.db")
     with closing(sqlite3.connect(path)) as database:
         [(run_id,)] = database.execute("select run_uuid from runs where name = 'resumed'")
     [reward] = (written / "mlflow-files").rglob("metrics/reward")
     shutil.copytree(reward.parents[1], workspace.logs / "mlruns/1" / run_id)
     workspace.scan()
-    shutil.copy(path, workspace.logs)
+    shutil.copy(path, workspace.logs / "mlflow-backup.db")
+    with closing(sqlite3.connect(shutil.copy(path, workspace.logs), isolation_level=None)) as database:
+        log_reward(database, 13)
 
     for refresh in (False, True):
         workspace.scan(refresh=refresh)
-        assert workspace.column("select count(*) from points where metric = 'reward'") == [15]
+        assert workspace.column("select count(*) from points where metric = 'reward'") == [16]
 
 
 def test_a_database_that_is_not_mlflows_or_is_broken_says_so(workspace):

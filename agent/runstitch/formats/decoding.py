@@ -2,15 +2,19 @@
 
 import codecs
 import json
+from typing import Any
 
 UTF8 = "utf-8"
 
 _OR_WINDOWS = "runstitch.cp1252"
 """The codec's error handler. What is not UTF-8 was saved by a spreadsheet or a console on Windows."""
-codecs.register_error(
-    _OR_WINDOWS,
-    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[attr-defined]
-)
+
+
+def _as_windows(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error(_OR_WINDOWS, _as_windows)
 
 
 def encoding_of(start: bytes) -> tuple[str, bytes]:

@@ -15,7 +15,12 @@ from runstitch.config.schema import DEFAULT_EXCLUDE, Config
 from runstitch.errors import UserError
 from runstitch.formats.names import may_hold_metrics
 from runstitch.formats.reader import ReadSettings
-from runstitch.formats.trackers.paths import is_mlflow_database, is_wandb_file, mlflow_folder_of
+from runstitch.formats.trackers.paths import (
+    is_mlflow_database,
+    is_wandb_config,
+    is_wandb_file,
+    mlflow_folder_of,
+)
 from runstitch.ingest.ledger import FileRow, Ledger
 from runstitch.ingest.log_files import LogFiles
 from runstitch.ingest.mlflow_database import database_stat
@@ -27,6 +32,7 @@ from runstitch.ingest.ordering import newest_first
 from runstitch.ingest.other_stores import follow_store, is_store
 from runstitch.ingest.rereading import Rereading
 from runstitch.ingest.rollout_files import RolloutFiles
+from runstitch.ingest.wandb_settings import read_wandb_settings
 from runstitch.rollouts.layout import may_hold_rollouts
 from runstitch.store.tables import as_text, insert
 from runstitch.tail.discovery import Discovery, Findings
@@ -49,12 +55,8 @@ class StoreFailure(Exception):
 
 
 def is_wanted(path: str) -> bool:
-    return (
-        _may_be_log(path)
-        or may_hold_rollouts(path)
-        or is_mlflow_database(path)
-        or bool(mlflow_folder_of(path))
-    )
+    tests = _may_be_log, may_hold_rollouts, is_mlflow_database, mlflow_folder_of, is_wandb_config
+    return any(test(path) for test in tests)
 
 
 def _may_be_log(path: str) -> bool:
@@ -191,6 +193,8 @@ class Intake:
             self._mlflow.read_database(file, path, stat, now, refresh)
         elif folder := mlflow_folder_of(path):
             self._mlflow.read_folder(file, folder, stat, now, refresh)
+        elif is_wandb_config(path):
+            read_wandb_settings(self._ledger, file, read_at, stat, now)
         elif self._rollouts.read(file, read_at, stat, refresh):
             return
         elif _may_be_log(path) or not may_hold_rollouts(path):

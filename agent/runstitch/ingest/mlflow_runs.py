@@ -29,6 +29,7 @@ class _RunState(Struct):
     """In a folder: how much of each metric's file was read."""
     rowid: int = 0
     """In a database: the last row that was read."""
+    rows: int = 0
     last_time: int = 0
 
 
@@ -144,16 +145,20 @@ class MlflowRuns:
         """`new_rows` is None where the run may have earlier rows that were not read."""
         file = self._by_id.get(run.run_id)
         if file is None or not file.path.startswith(f"{holder.path}/"):
+            if file and not file.real_path and file.size >= len(database.rows_of(run.run_id)):
+                return  # This is a backup of another database.
             folder = run.experiment.strip("/.").replace("/", "-") or "experiment"
             file = self._ledger.file(f"{holder.path}/{folder}/{run.run_id}/metrics")
-        file.size, file.passed_over, file.reread_at = 0, None, holder.reread_at
+        file.passed_over, file.reread_at = None, holder.reread_at
         reading = _Reading(self._ledger, file, now, now, is_anew)
         state = reading.state
+        file.size = state.rows
         if new_rows is None or not (is_anew or state.rowid):
             new_rows = database.rows_of(run.run_id)
         with reading.until_finished(database.info(run)):
             for last, metrics in database.metrics(new_rows[bisect.bisect_right(new_rows, state.rowid) :]):
                 state.rowid, state.last_time = last, max([state.last_time, *(time for time, *_ in metrics)])
+                file.size = state.rows = state.rows + len(metrics)
                 reading.add(state.run.add(metrics))
                 self.on_piece(0)
             # The database's own time is that of its newest run.

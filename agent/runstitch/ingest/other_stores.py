@@ -39,6 +39,7 @@ class _Copy(Struct, array_like=True):
 
 
 class _State(Struct):
+    origin: str | None = None
     last_id: int = 0
     copies: dict[Key, _Copy] = {}
 
@@ -64,6 +65,7 @@ class _Following:
         self._state = (
             msgspec.msgpack.decode(cursor.reader, type=_State) if cursor and cursor.reader else _State()
         )
+        self._follow_move()
         ledger.flush()
         rows = ledger.store.connection.execute(
             scripts("other_store")["copied_parts.sql"], [origin]
@@ -93,6 +95,18 @@ class _Following:
         if not self._file.problem:
             self._withdraw_replaced(parts, is_same_store)
         self._save_state()
+
+    def _follow_move(self) -> None:
+        """The copies go along when the other folder is renamed."""
+        ledger, earlier, self._state.origin = self._ledger, self._state.origin, self._origin
+        if earlier not in (None, self._origin):
+            for file in [file for file in ledger.files.values() if file.origin == earlier]:
+                del ledger.files[file.path]
+                file.path, file.origin = self._origin + file.path.removeprefix(earlier or ""), self._origin
+                ledger.files[file.path] = file
+                ledger.save_file(file)
+            ledger.store.needs_full_stitch = True
+            self._save_state()
 
     def _copy_of(self, one: OtherPart) -> _Copy:
         fresh = _Copy(one.part["part_id"], one.part["seen_at"])
@@ -190,12 +204,13 @@ class _Following:
         """What it has moved or read again goes. What it has forgotten, or lost with its store, stays."""
         keys, forgotten = {one.key for one in parts}, self._other.forgotten()
         paths = {row["path"] for row in self._other.rows("select path from files")}
-        for key, copy in list(self._state.copies.items()):
-            is_retold = key[0].endswith("/trainer_state.json") and key[0] in paths
-            if key not in keys:
-                del self._state.copies[key]
-                if (is_same_store or is_retold) and copy.part_id not in forgotten and key in self._own_ids:
-                    self._ledger.withdraw_part(self._own_ids.pop(key))
+        present = {(one.part["part_id"], one.part["seen_at"]) for one in parts}
+        for key in self._state.copies.keys() - keys:
+            copy = self._state.copies.pop(key)
+            is_retold = key[0] in paths and (is_same_store or key[0].endswith("/trainer_state.json"))
+            has_moved = (copy.part_id, copy.seen_at) in present
+            if (has_moved or is_retold) and copy.part_id not in forgotten and key in self._own_ids:
+                self._ledger.withdraw_part(self._own_ids.pop(key))
 
     def _take_slurm_jobs(self) -> None:
         connection = self._ledger.store.connection

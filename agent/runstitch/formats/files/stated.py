@@ -1,7 +1,7 @@
 """Settings that a file holds as data, written as a console's dump would give them."""
 
 import itertools
-import json
+import reprlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -23,16 +23,17 @@ def settings_events(settings: Mapping[str, Any]) -> list[Event]:
 
 def _leaves(settings: Mapping[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, str]]:
     for key, value in settings.items():
-        if isinstance(value, dict):
-            yield from _leaves(value, f"{prefix}{key}.", depth + 1) if depth < _DEEPEST else ()
+        if isinstance(value, dict) and value and depth < _DEEPEST:
+            yield from _leaves(value, f"{prefix}{key}.", depth + 1)
         else:
             yield _storable(f"{prefix}{key}"), _storable(_as_text(value))
 
 
 def _as_text(value: Any) -> str:
     if isinstance(value, list):
-        return ", ".join(each if isinstance(each, str) else json.dumps(each, default=str) for each in value)
-    return str(value)
+        # YAML's aliases can make a small file stand for a huge value.
+        return ", ".join(each if isinstance(each, str) else reprlib.repr(each) for each in value[:_LONGEST])
+    return reprlib.repr(value) if isinstance(value, dict) else str(value)
 
 
 def _storable(text: str) -> str:

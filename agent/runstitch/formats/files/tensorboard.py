@@ -9,14 +9,16 @@ from runstitch.formats.files.scalars import ScalarRecords
 from runstitch.formats.files.stated import settings_events
 from runstitch.formats.files.tfrecords import Frames
 
+_KIND = "tensorboard"
+
 
 class _Memory(Memory):
     frames: Frames = field(default_factory=Frames)
-    scalars: ScalarRecords = field(default_factory=lambda: ScalarRecords(EventFileReader.kind))
+    scalars: ScalarRecords = field(default_factory=lambda: ScalarRecords(_KIND))
 
 
 class EventFileReader(FormatReader[_Memory]):
-    kind = "tensorboard"
+    kind = _KIND
     memory_type = _Memory
     samples = (
         Sample(

@@ -7,6 +7,7 @@ MLFLOW_META = "meta.yaml"
 MLFLOW_OWN = frozenset({MLFLOW_META, "metrics", "params", "tags", "artifacts", "inputs", "outputs"})
 _MLFLOW_RUN = re.compile(r"/[0-9a-f]{32}$")
 _WANDB_RUN = r"/(?:offline-|dry)?run-\d{8}_\d{6}-[^/]+"
+WANDB_CONFIG = re.compile(r"(?P<folder>^.*/(?:offline-)?run-\d{8}_\d{6}-(?P<id>[^/]+))/files/config\.yaml$")
 
 CLUTTER = "|".join(
     (
@@ -21,6 +22,10 @@ CLUTTER = "|".join(
 
 def is_wandb_file(path: str) -> bool:
     return path.endswith(".wandb")
+
+
+def is_wandb_config(path: str) -> bool:
+    return path.endswith("/config.yaml") and WANDB_CONFIG.search(path) is not None
 
 
 def is_mlflow_database(path: str) -> bool:

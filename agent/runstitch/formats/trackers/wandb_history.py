@@ -54,7 +54,7 @@ class History(Struct):
         return self._decide(is_own) if is_own or len(self.waiting) >= _ROWS_TO_DECIDE else []
 
     def close(self) -> list[Record]:
-        return self._decide(bool(self.has_own_steps)) + self.axes.close()
+        return (self._decide(has_own_steps=False) if self.waiting else []) + self.axes.close()
 
     def _decide(self, has_own_steps: bool) -> list[Record]:
         self.has_own_steps, rows, self.waiting = has_own_steps, self.waiting, []

@@ -1,0 +1,42 @@
+from support import logs
+
+CONFIG = """wandb_version: 1
+
+lr:
+  desc: null
+  value: 0.001
+optim:
+  value:
+    betas: [0.9, 0.95]
+api_key:
+  value: abcdefgh12345678
+_wandb:
+  value:
+    cli_version: 0.16.3
+"""
+
+
+def test_folders_that_have_lost_their_wandb_files_still_give_settings_and_ids(workspace):
+    for folder, text in (
+        ("run-20260301_100000-aaa", logs.steps(1, 8, 1)),
+        ("run-20260301_110000-bbb", logs.steps(1, 8, 2)),
+        ("run-20260302_100000-aaa", logs.steps(6, 12, 3)),
+        ("latest-run", logs.steps(6, 12, 3)),
+    ):
+        workspace.write(f"arm/wandb/{folder}/files/output.log", text)
+        workspace.write(f"arm/wandb/{folder}/files/config.yaml", CONFIG)
+        workspace.write(f"arm/wandb/{folder}/logs/debug.log", logs.steps(1, 3, 9))
+    workspace.write("arm/wandb/run-20260303_100000-ccc/files/config.yaml", "lr: [")
+    workspace.scan()
+
+    assert sorted(workspace.curves().values()) == [[(1, 1, 5), (3, 6, 12)], [(2, 1, 8)]]
+    assert workspace.rows("select distinct key, value from params order by all") == [
+        ("api_key", "***"),
+        ("lr", "0.001"),
+        ("optim.betas", "0.9, 0.95"),
+        ("tracker.run_id", "aaa"),
+        ("tracker.run_id", "bbb"),
+    ]
+    assert workspace.column("select message from problems") == [
+        "Not read: it is not a configuration as W&B writes it."
+    ]
