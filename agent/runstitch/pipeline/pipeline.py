@@ -96,7 +96,9 @@ class Pipeline:
         with progress_bar(changes) as on_bytes:
             while changes:
                 self.ledger.pause_at = time.process_time() + seconds
-                if changes := self.intake.read(changes, refresh, on_bytes):
+                before, changes = _bytes(changes), self.intake.read(changes, refresh, on_bytes)
+                # A publish has a fixed cost, which is not worth paying when the end is near.
+                if 3 * _bytes(changes) > before:
                     # Half a chain of jobs is no ground for an alert.
                     self.publish([_still_reading(len(changes))], notes_alerts=False)
                     self.beat("watching", next_within=10 * _LONGEST_SLICE_SECONDS)
@@ -211,6 +213,10 @@ class Pipeline:
         self.lock.check()
         if self.patience.is_halted:
             raise Halted
+
+
+def _bytes(changes: Sequence[Change]) -> int:
+    return sum(change.unread_bytes for change in changes)
 
 
 def _still_reading(files: int) -> str:

@@ -152,17 +152,17 @@ class Store:
             segments.add(self.connection, self.out, table, query)
         self._may_compact = True
 
-    def seal(self, is_committing: bool = False) -> bool:
-        """Seal each table that has grown enough. Return whether there was one."""
-        has_sealed = False
-        for table, rows in self._recent_rows().items():
+    def seal(self, is_committing: bool = False) -> dict[str, int]:
+        """Seal each table that has grown enough. Return how many rows each has left."""
+        left = self._recent_rows()
+        for table, rows in left.items():
             limit = SEAL_AT_ROWS.get(table, _SEAL_OTHERS_AT_ROWS)
             is_bulk = is_committing and (rows - self._committed_rows[table]) * _BULK_SHARE >= limit
             if rows >= limit or is_bulk:
                 segments.seal(self.connection, self.out, table)
-                self._committed_rows[table], self._may_compact, has_sealed = 0, True, True
+                self._committed_rows[table], left[table], self._may_compact = 0, 0, True
                 self.list_segments()
-        return has_sealed
+        return left
 
     def compact(self) -> bool:
         """Drop unused segments, and do a segment's worth of merging. Return whether more may be left."""
@@ -204,7 +204,7 @@ class Store:
 
     def commit(self) -> None:
         """Publish everything so far. If this fails, the last commit stands and it can be tried again."""
-        self.seal(is_committing=True)
+        recent_rows = self.seal(is_committing=True)
         if self._may_compact:
             self._may_compact = self.compact()
             segments.expire(
@@ -213,7 +213,7 @@ class Store:
         self._meta |= {"last_id": str(self._last_id), "unmended": " ".join(self.unmended)}
         self._write_meta()
         self._writer.write(self._stored_views)
-        self._committed_meta, self._committed_rows = dict(self._meta), self._recent_rows()
+        self._committed_meta, self._committed_rows = dict(self._meta), recent_rows
         if self._must_erase or time.monotonic() - self._backed_up_at > _BACK_UP_SECONDS:
             self.back_up()
         segments.sweep(self.connection, self.out)

@@ -2,7 +2,7 @@
 
 from collections import deque
 
-CPU_SHARE = 0.075
+CPU_SHARE = 0.085
 MAX_WAIT_SECONDS = 15
 _BURST_CPU_SECONDS = 8
 _BUSY_WINDOW_SECONDS = 10
