@@ -11,6 +11,7 @@ from runstitch.daemon.chores.after_publish import AfterPublish
 from runstitch.daemon.chores.checkpoint_checks import CheckpointChecks
 from runstitch.daemon.chores.children import Children
 from runstitch.daemon.chores.courier import Courier
+from runstitch.daemon.chores.digests import Digests
 from runstitch.daemon.chores.harvests import Harvests
 from runstitch.daemon.chores.slurm_news import SlurmNews
 from runstitch.daemon.following.follower import Follower
@@ -55,7 +56,8 @@ class Watcher:
         self._after_publish = AfterPublish(pipeline.store.out / "site", self._children, self._wake)
         harvests, slurm = Harvests(self._children, self._wake), SlurmNews(pipeline, self._wake)
         checkpoints = CheckpointChecks(pipeline, self._wake)
-        self._chores = (self._courier, self._after_publish, harvests, slurm, checkpoints)
+        digests = Digests(pipeline, self._wake)
+        self._chores = (self._courier, self._after_publish, harvests, slurm, checkpoints, digests)
         self._hints: Hints | None = None
         self._hinted: set[str] = set()
         self._is_woken = self._wants_walk = False
