@@ -2,7 +2,6 @@ import json
 
 import zstandard
 
-from runstitch.pipeline.transcripts import best_and_worst
 from support.logs import steps
 
 
@@ -38,11 +37,18 @@ def test_rollouts_join_their_run_and_effective_doubles_nothing(workspace):
     workspace.scan()
 
     assert workspace.rows("from rollout_steps") == [("arm", 2, False, 8, 3 / 8, 1 / 4, 2 / 4)]
-    quoted = best_and_worst(workspace.store.connection, 1, "arm")
-    assert [transcript.messages[-1] for transcript in quoted] == [
-        ("assistant", "worth 1"),
-        ("assistant", "worth 0"),
-    ]
+
+
+def test_effective_is_read_until_there_is_an_all(workspace):
+    step = "arm/rollouts/step_2/train"
+    counts = "select step, count(*) from rollouts group by 1"
+    workspace.write(f"{step}/effective/traces.jsonl", rollout(2, 0) + rollout(2, 1))
+    assert workspace.scan().rows(counts) == [(2, 2)]
+
+    whole = workspace.write(f"{step}/all/traces.jsonl", rollout(1, 0) + rollout(2, 0) + rollout(2, 1))
+    assert workspace.restart().scan().rows(counts) == [(2, 3)]
+    whole.unlink()
+    assert workspace.scan(refresh=True).rows(counts) == [(2, 3)]
 
 
 def test_a_stream_is_indexed_once_as_it_grows_and_is_compressed(workspace):

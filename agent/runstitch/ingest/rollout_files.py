@@ -11,7 +11,7 @@ from runstitch.formats.events import Problem
 from runstitch.formats.files.jsonl import is_curve_of_generations
 from runstitch.ingest.cursor import Cursor
 from runstitch.ingest.ledger import FileRow, Ledger
-from runstitch.rollouts import index
+from runstitch.rollouts import index, layout
 from runstitch.tail.patience import Patience
 from runstitch.tail.position import Position, ReadAt
 from runstitch.tail.stat import Stat
@@ -44,7 +44,7 @@ class RolloutFiles:
             return False
         if file.kind != KIND and is_curve_of_generations(file.path, read_at):
             return False
-        if self._is_compressed_already(file):
+        if self._is_superseded(file):
             return True
         cursor = ledger.cursor(file) if file.kind == KIND else None
         continuity = cursor.position.compare(read_at) if cursor and cursor.consumed else "rewritten"
@@ -61,7 +61,7 @@ class RolloutFiles:
                 cursor.consumed, cursor.reader = item.offset, b"%d" % item.line
         cursor.position = Position.at(cursor.consumed, read_at)
         if not cursor.part_ids:
-            for replaced in set(parts) | self._parts_before_compression(file):
+            for replaced in set(parts) | self._superseded_parts(file):
                 ledger.withdraw_part(replaced)
             cursor.part_ids.append(ledger.new_part(file, 0))
         self._record(file, cursor, items, stat.mtime)
@@ -89,10 +89,21 @@ class RolloutFiles:
         while some := self._patience.call(file.path, lambda: list(itertools.islice(items, _RECORDS_AT_ONCE))):
             yield from some
 
-    def _is_compressed_already(self, file: FileRow) -> bool:
-        compressed = self._ledger.files.get(f"{file.path}.zst")
-        return compressed is not None and compressed.kind == KIND
+    def _is_superseded(self, file: FileRow) -> bool:
+        """A live chunk gives way to its `.zst`, and `effective/` to `all/`."""
+        is_compressed = any(other.path == f"{file.path}.zst" for other in self._indexed(file.path))
+        return is_compressed or bool(self._indexed(layout.superset_of(file.path)))
 
-    def _parts_before_compression(self, file: FileRow) -> set[int]:
-        plain = self._ledger.files.get(index.stream_identity(file.path))
-        return set(self._ledger.parts_by_file[plain.file_id]) if plain and plain is not file else set()
+    def _superseded_parts(self, file: FileRow) -> set[int]:
+        lesser = self._indexed(file.path, layout.subset_of(file.path))
+        return {
+            part
+            for other in lesser
+            if other is not file
+            for part in self._ledger.parts_by_file[other.file_id]
+        }
+
+    def _indexed(self, *paths: str | None) -> list[FileRow]:
+        """The files of rollouts at these paths, compressed or not."""
+        names = (layout.stream_identity(path) + suffix for path in paths if path for suffix in ("", ".zst"))
+        return [file for file in map(self._ledger.files.get, names) if file and file.kind == KIND]

@@ -21,6 +21,7 @@ _USUAL_NAME = re.compile(
 )
 _WHOLE_FILE = re.compile(r"/(?:result\.json|completions_\d+\.parquet)$")
 _EFFECTIVE = re.compile(r"/effective(/[^/]+)$")
+_ALL = re.compile(r"/all(/[^/]+)$")
 _STEP = re.compile(
     r"""/(?: step_(\d+)/(?:(?:train|eval)/)?(?:(?:all|effective)/)?[^/]+
         | global_step_(\d+)_evals/[^/]+
@@ -54,12 +55,12 @@ def place_of(path: Path) -> Place:
 
 
 def may_hold_rollouts(path: str) -> bool:
-    """Whether a file is named as trainers name their rollouts. `effective` only repeats `all`."""
+    """Whether a file is named as trainers name their rollouts."""
     if not path.endswith((".jsonl", ".zst", ".json", ".parquet")):
         return False
     path = f"/{path}"
     is_named = _USUAL_NAME.search(path) or _WHOLE_FILE.search(path)
-    return bool(is_named) and not _BY_PRODUCT.search(path) and not _EFFECTIVE.search(path)
+    return bool(is_named) and not _BY_PRODUCT.search(path)
 
 
 def is_worth_opening(path: str) -> bool:
@@ -81,6 +82,11 @@ def stream_identity(path: str) -> str:
 def superset_of(path: str) -> str | None:
     """For an `effective` file, the `all` file that it repeats a part of."""
     return _EFFECTIVE.sub(r"/all\1", path) if _EFFECTIVE.search(path) else None
+
+
+def subset_of(path: str) -> str | None:
+    """For an `all` file, the `effective` file that repeats a part of it."""
+    return _ALL.sub(r"/effective\1", path) if _ALL.search(path) else None
 
 
 def source_of(path: Path) -> str:
