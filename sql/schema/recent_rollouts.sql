@@ -10,5 +10,6 @@ create table recent_rollouts (
     stop_reason varchar,
     turns integer,
     line bigint,
-    "offset" bigint
+    "offset" bigint,
+    text_bytes bigint
 );

@@ -14,14 +14,19 @@ from runstitch.rollouts.index import (
     RolloutSummary,
     may_hold_rollouts,
     read_summaries,
-    read_transcript,
     stream_identity,
 )
-from support.rollout_files import chat, episode, tool_chat, trace, write_lines, write_parquet, write_trial
+from runstitch.rollouts.transcripts import Address, read_transcripts
+from support.rollout_files import chat, episode, trace, write_lines, write_parquet, write_trial
 
 
 def summaries(path):
     return [item for item in read_summaries(path, 0, 0) if isinstance(item, RolloutSummary)]
+
+
+def said(path, summary):
+    found = read_transcripts(path, [Address(summary.line, summary.offset, summary.task)], 1000)
+    return [(block.role, block.text) for _, transcript in found for block in transcript.blocks]
 
 
 def summary_of(tmp_path, record, name="traces.jsonl"):
@@ -43,7 +48,7 @@ def test_counts_match_the_reference_manifest(shared):
     ("path", "expected"),
     [
         ("/r/rollouts/step_3/train/all/traces.jsonl", True),
-        ("/r/rollouts/step_3/train/effective/traces.jsonl", False),
+        ("/r/rollouts/step_3/train/effective/traces.jsonl", True),
         ("/r/rollouts/step_3/eval_rollouts_math.jsonl", True),
         ("/r/monitors/file/traces/stream/00001.jsonl.zst", True),
         ("/r/monitors/file/traces/stream/00001.jsonl.zst.tmp", False),
@@ -91,7 +96,7 @@ def test_an_episode_is_one_rollout_and_its_judge_does_not_count(tmp_path):
         run={"type": "train", "work": {"type": "eval", "step": 7}},
     )
     assert summary_of(tmp_path, record) == RolloutSummary(
-        7, "sums/t", "g", 0, False, True, "max_turns", 1, 1, 0
+        7, "sums/t", "g", 0, False, True, "max_turns", 1, 1, 0, 67
     )
 
 
@@ -150,7 +155,7 @@ def test_trl_rewards_add_up_without_advantages_or_counts(tmp_path):
     }
     path = write_parquet(tmp_path / "step=3/completions_00010.parquet", row, row | {"completion": "b"})
     assert [(item.step, item.reward) for item in read_summaries(path, 0, 0)] == [(10, 0.75)] * 2
-    assert read_transcript(path, 0, 2) == [("user", "q"), ("assistant", "b")]
+    assert said(path, summaries(path)[1]) == [("user", "q"), ("assistant", "b")]
     path.write_bytes(path.read_bytes()[:-20])
     assert list(read_summaries(path, 0, 0)) == []
 
@@ -203,7 +208,7 @@ def test_values_of_any_type_never_crash_the_reader(changes):
         path = write_lines(Path(folder, "traces.jsonl"), trace(), trace() | changes)
         _, second, position = read_summaries(path, 0, 0)
         assert (second.line, position.line) == (2, 2)
-        assert isinstance(read_transcript(path, getattr(second, "offset", 0), 2), list)
+        assert isinstance(second, Problem) or all(isinstance(text, str) for _, text in said(path, second))
 
 
 @pytest.mark.parametrize("lines", [1, 500])
@@ -219,18 +224,6 @@ def test_a_compressed_chunk_stands_in_for_the_live_one(tmp_path):
     live.unlink()
     assert stream_identity(str(live)) == stream_identity(str(sealed))
     assert list(read_summaries(sealed, 0, 0)) == before
-    assert read_transcript(live, before[1].offset, 2) == [("user", "b?"), ("assistant", "5")]
+    assert said(live, before[1]) == [("user", "b?"), ("assistant", "5")]
     sealed.write_bytes(b"not zstd at all")
     assert [type(item) for item in read_summaries(sealed, 0, 0)] == [Problem]
-
-
-def test_transcripts_are_short_and_hold_no_secrets(tmp_path):
-    secret = "hf_" + "aB3" * 12
-    messages = tool_chat(f"{'x ' * 490}{secret}{' y' * 5000}") + chat() * 50
-    path = write_lines(tmp_path / "traces.jsonl", trace(messages=messages))
-    transcript = read_transcript(path, 0, 1)
-    assert transcript[2] == ("assistant", 'add({"a":2})')
-    assert len(transcript) == 41
-    assert len(transcript[1][1]) < 2100
-    assert secret[:9] not in str(transcript)
-    assert read_transcript(tmp_path / "gone.jsonl", 0, 1) == []

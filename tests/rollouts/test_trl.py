@@ -58,3 +58,10 @@ def test_a_harvest_asks_where_that_cannot_be_told(tmp_path):
         harvest()
     assert harvest(reward="right") == [1]
     assert harvest(reward="right + tidy", threshold=0.5) == [0.5, 1.5]
+
+
+def test_the_store_counts_what_is_sure_and_shows_the_doubt(workspace):
+    write_group(workspace.logs / "arm", RIGHT, right=RIGHT, golden_answer=GOLD)
+    assert workspace.scan().column("select solved from rollouts order by line") == [True, False, False, False]
+    [problem] = workspace.column("select message from problems")
+    assert "`golden_answer`" in problem

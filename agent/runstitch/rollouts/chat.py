@@ -9,7 +9,7 @@ from runstitch.rollouts.model import Json, MalformedError, as_table, as_text
 
 _TEXT_PARTS = ("text", "input_text", "output_text")
 # Where the chat template wrote the opening tag, the model's own text has only the closing one.
-_INLINE_REASONING = re.compile(r"(?:\s*<think>|(?!.*<think>)).*?</think>\s*", re.DOTALL)
+_INLINE_REASONING = re.compile(r"(?:\s*<think>|(?!.*<think>))(.*?)</think>\s*", re.DOTALL)
 
 
 def to_messages(logged: list[Any]) -> list[Json]:
@@ -36,11 +36,17 @@ def to_message(logged: Any) -> Json:
     return message
 
 
+def split_reasoning(message: Json) -> tuple[str, str]:
+    """The reasoning, be it in its own field or in `<think>` tags, and the rest of the content."""
+    reasoning, content = message.get("reasoning_content", ""), message["content"]
+    if message["role"] == "assistant" and (inline := _INLINE_REASONING.match(content)):
+        return reasoning + inline[1].strip(), content[inline.end() :]
+    return reasoning, content
+
+
 def without_reasoning(message: Json) -> Json:
     bare = {key: value for key, value in message.items() if key != "reasoning_content"}
-    if message["role"] == "assistant" and (inline := _INLINE_REASONING.match(message["content"])):
-        bare["content"] = message["content"][inline.end() :]
-    return bare
+    return bare | {"content": split_reasoning(message)[1]}
 
 
 def has_media(logged: list[Any]) -> bool:

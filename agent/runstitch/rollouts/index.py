@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
 from runstitch.formats.events import Problem
 from runstitch.formats.masking import mask_secrets
 from runstitch.rollouts.chat import to_messages
 from runstitch.rollouts.layout import may_hold_rollouts, stream_identity
-from runstitch.rollouts.model import Json, MalformedError, Position, Rollout
+from runstitch.rollouts.model import Json, MalformedError, Position, Rollout, Trace
 from runstitch.rollouts.reading import malformed_if_misshapen, read_rollouts
 
 __all__ = [
@@ -39,6 +40,8 @@ class RolloutSummary(Struct):
     turns: int | None
     line: int
     offset: int
+    text_bytes: int | None = None
+    """The size of the messages, by which the site's sample is bounded before any is read."""
 
 
 def read_summaries(path: Path, offset: int, line: int) -> Iterator[RolloutSummary | Problem | Position]:
@@ -48,8 +51,12 @@ def read_summaries(path: Path, offset: int, line: int) -> Iterator[RolloutSummar
     A half-written record is left for later. Raises only OSError.
     """
     is_resumable = path.suffix == ".jsonl"
+    doubt = None
     for item in read_rollouts(path, offset, line) if is_resumable else read_rollouts(path):
         if isinstance(item, Rollout):
+            if item.doubt and item.doubt != doubt:
+                doubt = item.doubt
+                yield Problem(None, f"The rewards may be too low: {doubt}, so it is not counted.")
             yield _summarise(item)
         elif isinstance(item, Problem) or (isinstance(item, Position) and is_resumable):
             yield item
@@ -68,7 +75,19 @@ def _summarise(rollout: Rollout) -> RolloutSummary:
         turns=trace.turns if trace else None,
         line=rollout.line,
         offset=rollout.offset,
+        text_bytes=_text_bytes(trace) if trace else 0,
     )
+
+
+def _text_bytes(trace: Trace) -> int | None:
+    try:
+        with malformed_if_misshapen():
+            distinct = {
+                id(message): message for branch in trace.conversations() for message in branch.messages
+            }
+            return len(msgspec.json.encode(list(distinct.values())))
+    except MalformedError:
+        return None
 
 
 def read_transcript(path: Path, offset: int, line: int) -> list[tuple[str, str]]:

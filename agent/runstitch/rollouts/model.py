@@ -65,6 +65,8 @@ class Rollout(Struct, kw_only=True):
     """What the record says about its task, such as its `answer`."""
     doubt: str | None = None
     """Why the total reward may be wrong."""
+    error: str | None = None
+    """The episode's own, which is all there is to see where it has no trace."""
     group: str | None = None
     step: int | None = None
     is_eval: bool = False

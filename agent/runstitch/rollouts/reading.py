@@ -1,9 +1,9 @@
 """Reads any rollout file, telling the formats apart by their keys."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +54,25 @@ def read_rollouts(path: Path, offset: int = 0, lines_before: int = 0) -> Iterato
             yield from _read_json_lines(place, offset, lines_before)
     except MalformedError as error:
         yield Problem(None, str(error))
+
+
+def read_rollouts_at(path: Path, offsets: Mapping[int, int]) -> Iterator[Rollout]:
+    """The rollouts on some lines, given with their offsets. Raises OSError and MalformedError."""
+    items: Iterable[Item]
+    if path.suffix == ".parquet" or path.name == "result.json":
+        items = read_rollouts(path)
+    else:
+        place = place_of(path)
+        items = (_read_line(line, place) for line in _lines_at(path, offsets))
+    return (item for item in items if isinstance(item, Rollout) and item.line in offsets)
+
+
+def _lines_at(path: Path, offsets: Mapping[int, int]) -> Iterator[Line]:
+    if path.suffix == ".zst":  # Each seek would start again from the top.
+        first, last = min(offsets), max(offsets)
+        lines = islice(read_lines(path, offsets[first], first - 1), last - first + 1)
+        return (line for line in lines if line.number in offsets)
+    return (line for number in offsets for line in islice(read_lines(path, offsets[number], number - 1), 1))
 
 
 def _read_json_lines(place: Place, offset: int, lines_before: int) -> Iterator[Item]:

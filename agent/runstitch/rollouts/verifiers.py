@@ -95,6 +95,7 @@ def read_episode(episode: Json, place: Place) -> Rollout:
         task=_task_of(labels, first),
         task_data=_task_data(labels, first),
         traces=[_read_trace(trace, episode) for trace in own],
+        error=None if _is_ok(episode) else error_text(episode.get("errors")),
         group=as_text(as_table(labels.get("group")).get("id") or labels.get("group_id")),
         step=as_step(work.get("step")) if place.step is None else place.step,
         is_eval=place.is_eval or "eval" in (work.get("type"), episode.get("kind")),
@@ -141,7 +142,7 @@ def _read_trace(trace: Json, episode: Json) -> Trace:
         total=sum_of(score * weights.get(name, 1) for name, score in scores.items() if score is not None),
         scores=scores,
         weights=weights,
-        error=error_text(trace.get("errors") or episode.get("errors")) if has_failed else None,
+        error=error_text(trace.get("errors")) if has_failed else None,
         outcome=_outcome(
             trace,
             has_failed=has_failed,

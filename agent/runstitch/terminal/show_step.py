@@ -32,7 +32,9 @@ def show_step(screen: Screen, reader: Reader, report: StepReport, now: datetime)
         lines = pairs([text(f"{line.count:,}x", "dim"), line.example] for line in report.log)
         yield section("Warnings and errors in the log", lines)
     if report.rollouts:
-        yield section(f"Rollouts of step {report.rollouts[0].step:,}", *_rollouts(report))
+        step = report.rollouts[0].step
+        heading = "Rollouts, which have no steps" if step is None else f"Rollouts of step {step:,}"
+        yield section(heading, *_rollouts(report))
 
 
 def _chart_around(screen: Screen, reader: Reader, keys: dict[str, str], step: int) -> RenderableType:
