@@ -110,14 +110,14 @@ or is_rounded(a, b) or is_rounded(b, a);
 
 -- Adds `position` within `circle`, by the best sign of order that all its trained jobs have: a log that has
 -- just been created must not change the sign. `is_ordered` is false where only mtimes or names were left.
-create or replace temp macro order_of(jobs) as table
+create or replace temp macro order_of(unordered) as table
 with signs as (
     select
         *,
         bool_and(started_at is not null or not is_trained) over circles as have_times,
         bool_and(slurm_numbers[1] is not null or not is_trained) over circles
         and min(origin) over circles = max(origin) over circles as have_ids
-    from query_table(jobs)
+    from query_table(unordered)
     window circles as (partition by circle)
 ),
 
