@@ -3,7 +3,7 @@
 set -eu
 experiments=$(realpath "${1:?usage: submit.sh EXPERIMENTS}")
 train=$(dirname "$(realpath "$0")")/train.py
-export OMP_NUM_THREADS=1 TOKENIZERS_PARALLELISM=false
+export OMP_NUM_THREADS=1 TOKENIZERS_PARALLELISM=false WANDB_MODE=offline
 
 chain() {
     arm=$1 unbuffered=$2
@@ -13,7 +13,8 @@ chain() {
         # `singleton` starts each job when the one before it has ended, however it ended.
         PYTHONUNBUFFERED=$unbuffered sbatch --job-name="$arm" --dependency=singleton --time="${MINUTES:-1}" \
             --chdir="$experiments/$arm" --output='logs/%x_%j.out' ${SPLIT:+--error='logs/%x_%j.err'} \
-            --wrap="test -e checkpoints/trainer_state.json || exec python '$train' --output checkpoints $*"
+            --wrap="test -e checkpoints/trainer_state.json || exec python '$train' --output checkpoints $* \
+                --report-to ${REPORT_TO:-}"
     done
 }
 

@@ -30,6 +30,7 @@ def main() -> None:
     parser.add_argument("--log-every", type=int, default=1)
     parser.add_argument("--eval-every", type=int)
     parser.add_argument("--learning-rate", type=float, default=3e-3)
+    parser.add_argument("--report-to", nargs="*", default=[], choices=["tensorboard", "wandb"])
     args = parser.parse_args()
 
     set_seed(0)
@@ -52,7 +53,7 @@ def main() -> None:
         gradient_checkpointing=False,
         use_cpu=True,
         bf16=False,
-        report_to="none",
+        report_to=args.report_to,
     )
     trainer = GRPOTrainer(
         model=model,
