@@ -10,7 +10,7 @@ from runstitch.formats import vocabulary as words
 from runstitch.formats.console.line import Line, without_logger_prefix
 from runstitch.formats.console.numbers import parse_number
 from runstitch.formats.console.shapes import UNREAD
-from runstitch.formats.counting import named_counter, rising_field
+from runstitch.formats.counting import is_step, named_counter, rising_field
 from runstitch.formats.masking import mask_secrets
 
 _ANY_NUMBER = r"[-+]?\d+(?:\.\d+)?(?:e[-+]?\d+)?|nan"
@@ -54,7 +54,7 @@ def suggested_format(name: str, sample: str, lines: Iterable[str], has_steps: bo
     if not any(names):
         return []
     step = rising_field(rows) or named_counter(rows) if len(set(names) - {""}) > 1 else None
-    if step and all(row[step].is_integer() for row in rows if isinstance(row[step], float)):
+    if step and all(is_step(row[step]) for row in rows):
         names = ["step" if it == step else f"{it}_" if it == "step" else it for it in names]
     else:
         names, step = [f"{it}_" if it == "step" else it for it in names], None

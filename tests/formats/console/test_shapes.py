@@ -138,6 +138,16 @@ TRAINERS = {
         "code/reward",
     ),
     "NeMo-RL's single controller": ("step_metrics={{'loss': {v}}}\ntrain step {n}/9  lag=1\n", "loss"),
+    "EasyR1": ("Step {n}\nactor:\n  lr: 0.1\ncritic:\n  score:\n    mean: {v}\n", "critic/score/mean"),
+    "a bare count and a word": ("{n} train {v}\n", "train"),
+    "single letters": ("| train | F: {n} | S: 7 | R: {v} | FPS: 50.1 | T: 0:01:00\n", "R"),
+    "a count after its loss": ("loss: {v}  [ {n}/600]\n", "loss"),
+    "boosting rounds": ("[{n}]\tvalidation_0-rmse:{v}\n", "validation_0-rmse"),
+    "two names at once": (
+        "Updates {n}, num timesteps {n}00, FPS 500\n Last 10 episodes: mean/median reward {v}/1.0\n",
+        "mean reward",
+    ),
+    "Chinese": ("第{n}轮 训练损失: {v}\n", "训练损失"),
     "YOLO": (
         "\n  Epoch  GPU_mem  box_loss  Size\n"
         "\r   {n}/50   2.1G   9.9   640:  50%|#  | 1/2 [00:01<00:01, 1.0it/s]"

@@ -15,7 +15,7 @@ _MAX_FOREIGN_LINES = 200
 _OPENS_DICT = re.compile(r""" *\{(?:["']|\s*$)""")
 _CONTINUES_DICT = re.compile(r""" +["'\]}\d-]|\}""")
 _INNER_RULE = re.compile(r"\s*(?:[├╞╒╭┌┏┡][─═━]|$)")
-_SECTION = re.compile(r"(\s+)([^\W\d][\w./ -]{0,100}):(\s*$)?")
+_SECTION = re.compile(r"(\s*)([^\W\d][\w./ -]{0,100}):(\s*$)?")
 _PANEL_LINE = re.compile(r" {1,2}([\w-]{1,60}) {2,}(?=\S)")
 _ALIGNED = re.compile(r"[^\W\d][^:=|]{0,100}?\S {2,}\S+$")
 
@@ -32,6 +32,8 @@ class Block(Struct, omit_defaults=True):
     sections: list[tuple[int, str]] = []
     wrapped_name: str = ""
     foreign_lines: int = 0
+    is_yaml: bool = False
+    """Its outermost sections are not indented."""
     is_over: bool = False
     fault: str = ""
 
@@ -105,7 +107,7 @@ class Block(Struct, omit_defaults=True):
         return {prefix + key: value for key, value in metrics_in(text).items()}
 
     def _listed(self, text: str) -> dict[str, float] | None:
-        if not (text[0].isspace() or _ALIGNED.match(text)):
+        if not (text[0].isspace() or _ALIGNED.match(text) or (self.is_yaml and text.endswith(":"))):
             return None
         section, row = _SECTION.match(text), row_in(text.strip())
         if section:

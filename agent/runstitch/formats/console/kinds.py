@@ -163,7 +163,12 @@ class Kind(Struct, omit_defaults=True):
             is_plain = is_even and rows[-1].row.is_terse and key == next(iter(rows[-1].row.numbers))
             is_enough = len(rows) > (2 if meaning.is_telling and is_even else _RISES_NEEDED_WITH_ODD_KEYS)
             is_named = key[0] != UNNAMED or meaning.is_trained or key not in rows[-1].row.totals
-            if is_enough and is_named and (meaning.is_telling or is_plain) and not meaning.split:
+            if (
+                is_enough
+                and is_named
+                and (meaning.is_telling or is_plain)
+                and (key[0] == UNNAMED or not meaning.split)
+            ):
                 return key
         for key in meaning.counters:
             if self._rises(key, meaning, strictly=False):

@@ -18,7 +18,7 @@ UNNAMED = "#"
 """Starts the key of a count that has no name, such as `[10/500]`."""
 
 _TOKEN = re.compile(
-    r"([-\d](?<![^\s:=(\[|,;/#\uff0c\uff1a].)(?<![^\d\s\]]/.)(?<!\b[Tt]op .)(?:(?<=-)\d|(?<=\d))"
+    r"([-\d](?<![^\s:=(\[|,;/#'\uff0c\uff1a].)(?<![^\d\s\]]/.)(?<!\b[Tt]op .)(?:(?<=-)\d|(?<=\d))"
     r"\d*+(?:(?<!\d{4})(?:,\d{3})++(?!\d))?(?:\.\d++)?+(?:[eE][-+]?\d{1,3})?+(?!\)=))",
     re.ASCII,
 )
@@ -38,6 +38,8 @@ _SENTENCE_END = re.compile(r"\w{5,}\.|done\.|completed?|finished")
 _BARE_NUMBER = re.compile(r"0[ \t,|:]*[ \t,|]0(?:[ \t,|]|$)")
 _LINKING_VERB = re.compile(r"(?: so far)? (?:is|was) +$")
 _GLUED_COUNT = re.compile(r"(?i)\b(epoch|step|iter)(?=\d)|\b(train|val|valid|test) {2,4}(?=[a-z])")
+_CHINESE_EPOCH = re.compile(r"第 ?(\d+) ?[轮輪]")
+_TWO_NAMES = re.compile(r"(mean|min)/(median|max)( .+)")
 _LOGGERS_FIELDS = re.compile(r".{0,100}?\s(?:INFO|DEBUG):?\s")
 _MAY_INTRUDE = re.compile(
     r"slurmstepd|srun: |pid=|Warning: |\[rank|Traceback|\d(?:INFO|WARNING|ERROR|wandb:)|-\d\d-\d\d"
@@ -82,6 +84,8 @@ class _Template(Struct):
     needs_fraction: bool = False
     """It is worded as a sentence is, and only a measurement's decimals tell it from one."""
     names_results: bool = False
+    may_be_results: bool = False
+    """It names none, but is no sentence either, and has a word of training or few words at all."""
     is_aside: bool = False
     may_be_cut: bool = False
 
@@ -117,7 +121,7 @@ def row_in(text: str) -> Row | None:
         row = _filled(template, tokens)
         if not template.needs_fraction or any(value % 1 for value in row.numbers.values()):
             return row
-    if template.names_results or not template.label:
+    if template.names_results or template.may_be_results:
         fractions = [
             float(token.replace(",", ""))
             for gap, token in zip(parts[::2], tokens[:40], strict=False)
@@ -153,7 +157,7 @@ def _template(gaps: tuple[str, ...]) -> _Template:
 def _work_out(printed_gaps: tuple[str, ...]) -> _Template:
     template, text, places = _Template(), "", {}
     for place, gap in enumerate(printed_gaps):
-        gap = _GLUED_COUNT.sub(r"\1\2 ", gap.translate(_PUNCTUATION))
+        gap = _GLUED_COUNT.sub(r"\1\2 ", _CHINESE_EPOCH.sub(r" epoch \1 ", gap).translate(_PUNCTUATION))
         if (verb := _LINKING_VERB.search(gap[-30:])) and words.is_result_key(gap[-50:]):
             gap, template.needs_fraction = gap[: -len(verb[0])] + ": ", True
         places[len(text) + len(gap)] = place
@@ -163,7 +167,10 @@ def _work_out(printed_gaps: tuple[str, ...]) -> _Template:
     start = logger.end() if (logger := _LOGGERS_FIELDS.match(text)) else 0
     template.names_results = words.is_result_key(text[:300])
     others = _find_fields(template, text, start, places)
-    template.label = label_of(" ".join(others)) if template.places or template.names_results else text[:1]
+    has_hint = words.is_training_key(text[:300]) or any(map(words.counter_of, _WORD.findall(text[:100])))
+    template.may_be_results = count_prose(text) < 2 and (has_hint or not re.search(r"[^\W\d]{3}", text))
+    if template.places or template.names_results or template.may_be_results:
+        template.label = label_of(" ".join(others))
     counters = [key for key in template.places if key[0] == UNNAMED or words.counter_in(key)]
     template.is_sentence = count_prose(text) > 1
     if template.is_sentence and counters and words.is_result_key([*template.places][-1]):
@@ -175,11 +182,14 @@ def _work_out(printed_gaps: tuple[str, ...]) -> _Template:
     spare = template.label.split()
     if any(map(words.is_result_key, template.places)):
         template.is_sentence |= len(spare) > (4 + 2 * len(template.places) if counters else 4)
-    elif template.names_results and len(template.places) == len(counters):
-        template.is_sentence = not all(map(words.is_heading_word, spare))
-    elif len(template.places) == len(counters) and _BARE_NUMBER.search(text):
-        template.is_sentence |= not spare and len(printed_gaps) > len(counters) + len(template.totals) + 1
-    template.is_terse &= len(spare) < 2 and not words.says_other_work(text)
+    elif len(printed_gaps) > len(template.places) + len(template.totals) + 1:
+        # Some numbers have no name, and none that has is a result.
+        is_bare = len(template.places) == len(counters) and not spare and _BARE_NUMBER.search(text)
+        template.is_sentence |= bool(is_bare) or any(map(words.is_result_key, spare))
+    is_list = len(template.places) > 3 or (
+        f"{UNNAMED}0" in template.places and not (spare or template.totals)
+    )
+    template.is_terse = (template.is_terse or is_list) and len(spare) < 2 and not words.says_other_work(text)
     return template
 
 
@@ -206,11 +216,15 @@ def _find_fields(template: _Template, text: str, position: int, places: dict[int
         is_closed = re.match(r"\.? *\]", text[position : position + 9]) is not None
         if is_counter:
             pass
+        elif value["total"] and (both := _TWO_NAMES.fullmatch(key)):
+            key, group = both[1] + both[3], "number"
+            template.places[both[2] + both[3]] = place_of(value, "total") or 0
         elif words.is_result_key(key) and (value["of"] or is_bracketed):
             group = "percent" if value["of"] else group
             key = key if value[group] and (value["of"] or is_closed) else ""
         elif value["of"] or (is_bracketed and is_closed) or not (key or others or gap.strip(" [(#")):
             is_first = not any(map(words.is_result_key, template.places)) and words.may_count(key)
+            is_first |= bool(value["total"]) and gap.strip() == "[" and len(template.places) == 1
             key, other = f"{UNNAMED}{len(others)}" * is_first, gap
         elif not key and gap.strip() in (":", "=") and words.counter_in(last):
             key = _key_before(re.sub(r" (?:at|after) *$", "", others[-1]))[0]  # `Loss at step 5: 0.3`
@@ -228,7 +242,8 @@ def _find_fields(template: _Template, text: str, position: int, places: dict[int
         last = key
         if key and key not in template.places and (place := place_of(value, group)) is not None:
             template.places[key] = place
-            if value["total"] and group == "number" and (total := place_of(value, "total")) is not None:
+            is_count = value["total"] and (is_counter or key[0] == UNNAMED)
+            if is_count and (total := place_of(value, "total")) is not None:
                 template.totals[key] = total
             if value["unit"] in SECONDS or value["unit"] in MULTIPLES:
                 template.units[key] = value["unit"]

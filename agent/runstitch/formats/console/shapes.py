@@ -48,6 +48,7 @@ class Shapes(Listener):
     heading: Position | None = None
     heading_line: int = 0
     is_heading_indented: bool = False
+    is_below_heading: bool = False
     latest: Position | None = None
     latest_line: int = 0
     """Where the last row with a counter ended, or the last of its neighbours."""
@@ -65,17 +66,20 @@ class Shapes(Listener):
 
     @property
     def is_open(self) -> bool:
-        return self.syntax.block is not None or bool(self.unplaced)
+        return self.syntax.block is not None or bool(self.unplaced) or self.is_below_heading
 
     def follow(self, line: Line, log: Log) -> bool:
         self._follow_the_trainer(log)
+        if self.is_below_heading:
+            self.is_below_heading = False
+            self.syntax.open_yaml(line)
         row, belongs = self.syntax.follow(line)
         if row:
             self._take(row, line, log)
         if self.unplaced and line.number > self.unplaced[-1].row.last_line + _NEIGHBOURING_LINES:
             self._place_earlier_rows(None, log)
         self.followed = (line.number, len(line.text)) if belongs else None
-        return False
+        return belongs and line.text.endswith(":")  # It is no section of a configuration.
 
     def read(self, line: Line, log: Log) -> bool:
         if self.followed == (line.number, len(line.text)):
@@ -111,8 +115,9 @@ class Shapes(Listener):
         seen = Seen(row, estimated_time=None if row.time else log.time_near(line))
         meaning = seen.meaning
         if row.is_opaque or (log.memory.claimed_by and (row.is_bar or not meaning.is_telling)):
+            is_telling = meaning.is_telling or words.is_result_key(row.label)
             if row.is_opaque or (meaning.is_telling and not meaning.split and not log.is_bystander(line)):
-                self._note(self._kind(f"?{meaning.is_telling:d}{row.label[:60]}", row), row, line)
+                self._note(self._kind(f"?{is_telling:d}{row.label[:60]}", row), row, line)
             return False
         if not meaning.metrics:
             self._take_heading(seen, meaning, line, log)
@@ -120,6 +125,7 @@ class Shapes(Listener):
         if self.heading and (self.heading.unit != STEP or row.line - self.heading_line < _LINES_UNDER_A_STEP):
             seen.heading = None if self.is_heading_indented > row.is_indented else self.heading
         if not (meaning.is_telling or row.is_terse):
+            self._take_mention(seen, meaning, line, log)
             return False
         kind = self._kind(meaning.name, row)
         if kind.key is None:
@@ -127,9 +133,8 @@ class Shapes(Listener):
         count = row.numbers.get(meaning.counters[0], 0) if meaning.counters else row.line
         if log.is_echo(line, meaning.name, count):
             return True
-        if self.redrawn:
-            is_again = row.is_redrawn and _counts(self.redrawn) == _counts(seen)
-            self.redrawn = None if is_again else self._flush_redrawn(log)
+        if self.redrawn and not (row.is_redrawn and _counts(self.redrawn) == _counts(seen)):
+            self._flush_redrawn(log)
         if row.is_redrawn:
             self.redrawn = seen
             return False
@@ -162,6 +167,7 @@ class Shapes(Listener):
     def _take_heading(self, seen: Seen, meaning: Meaning, line: Line, log: Log) -> None:
         row = seen.row
         if not meaning.counters or not all(map(words.is_heading_word, row.label.split())):
+            self._take_mention(seen, meaning, line, log)
             return
         seen.heading = self.heading
         position = seen.position(meaning.counters[0], meaning)
@@ -173,7 +179,18 @@ class Shapes(Listener):
                 position, row.last_line, log, is_first=not self.heading or self.heading == position
             )
             self.heading, self.heading_line, self.is_heading_indented = position, row.line, row.is_indented
+            self.is_below_heading = position.unit == STEP
             self.is_heading_indented &= len(line.text) - len(line.text.lstrip()) < 8
+
+    def _take_mention(self, seen: Seen, meaning: Meaning, line: Line, log: Log) -> None:
+        """A wordy line is no curve, but the results next to it may have its step. `Step 2: GRPO` is too little."""
+        row = seen.row
+        if meaning.metrics and meaning.is_trained:
+            self._note(self._kind(f"?0{meaning.name}", row), row, line)
+        if meaning.counters and len(row.numbers) > 1 and not (self.loop.main and self.loop.key[0] != "^"):
+            position = seen.position(meaning.counters[0], meaning)
+            if position and not meaning.split and not log.memory.claimed_by:
+                self._stand_at(position, row.last_line, log, is_first=self.latest is None)
 
     def _follow_the_trainer(self, log: Log) -> None:
         memory = log.memory
@@ -358,7 +375,7 @@ class Shapes(Listener):
         """In a log with no curve, any table of numbers may be the one that was meant."""
         if kind.key or words.says_other_work(kind.sample) or re.search(r"\w\(\w+=", kind.sample):
             return kind.key is not None
-        if name[0] == "?" and name != "?0":
+        if name.startswith("?1"):
             return True
         has_curve = log.memory.claimed_by or any(each.key for each in self.kinds.values())
         is_telling = bool(kind.waiting) and kind.waiting[-1].meaning.is_telling

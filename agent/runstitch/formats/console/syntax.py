@@ -44,6 +44,11 @@ class Syntax(Struct, omit_defaults=True):
         belongs = self.block is not None and self.block.take(line)
         return self.close() if self.block and self.block.is_over else None, belongs
 
+    def open_yaml(self, line: Line) -> None:
+        """Right below a step's heading, a section's name begins its results."""
+        if self.block is None and re.fullmatch(r"[a-z_]{1,40}:", line.text):
+            self.block = Block(line.stub(), is_yaml=True)
+
     def close(self) -> Row | None:
         block, self.block = self.block, None
         if block is None or not block.numbers or block.fault or block.is_cut_short:
