@@ -144,7 +144,7 @@ TRAINERS = {
     "a count after its loss": ("loss: {v}  [ {n}/600]\n", "loss"),
     "boosting rounds": ("[{n}]\tvalidation_0-rmse:{v}\n", "validation_0-rmse"),
     "two names at once": (
-        "Updates {n}, num timesteps {n}00, FPS 500\n Last 10 episodes: mean/median reward {v}/1.0\n",
+        "Updates 7, num timesteps {n}, FPS 500\n Last 10 episodes: mean/median reward {v}/1.0\n",
         "mean reward",
     ),
     "Chinese": ("第{n}轮 训练损失: {v}\n", "训练损失"),

@@ -51,7 +51,7 @@ def meaning_of(keys: tuple[str, ...], with_totals: tuple[str, ...], label: str) 
         name = words.plain_name(key)
         if named[key].unit != STEP:
             return 5 if key == outer else 8
-        if name.startswith(("global", "num_")) or named[key].rank == 0:
+        if name.startswith(("global", "num_")) or named[key].rank == 0 or key.endswith("/total_timesteps"):
             return 0
         # `Episode 3: steps=200` counts episodes.
         is_size = name.endswith("s") or (outer is not None and named[outer].unit == EPISODE)

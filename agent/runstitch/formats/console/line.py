@@ -21,7 +21,7 @@ _REPEATED = " [repeated "
 _LOGGER_PREFIX = re.compile(
     r"""(?:[\s|:-]*+(?:
         \[(?![^\]]{0,80}?(?i:step|iter|epoch|batch|episode|update|val|test|loss))
-        (?![\d ]{1,20}[/,][\d ]{1,20}\])
+        (?![\d ]{1,20}[/,][\d ]{1,20}\]|-?\d+\.\d+,)
         (?!(?:(?i:t|s|it|ep|gen|round)[=:]?)?[ ]*\d+\][\s:|-]*[^\W\d][\w /.@'-]{0,40}[=: ][ ]*-?\d)
         [^\]]{0,120}\]
       | (?:\d{2,4}[-/]\d\d(?:[-/]\d{2,4})?[ T_]|[IWEF]\d{4}[ ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?

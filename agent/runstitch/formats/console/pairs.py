@@ -167,8 +167,9 @@ def _work_out(printed_gaps: tuple[str, ...]) -> _Template:
     start = logger.end() if (logger := _LOGGERS_FIELDS.match(text)) else 0
     template.names_results = words.is_result_key(text[:300])
     others = _find_fields(template, text, start, places)
+    is_numbers = len(printed_gaps) > 2 and not re.search(r"[^\W\d]{3}|=", text)
     has_hint = words.is_training_key(text[:300]) or any(map(words.counter_of, _WORD.findall(text[:100])))
-    template.may_be_results = count_prose(text) < 2 and (has_hint or not re.search(r"[^\W\d]{3}", text))
+    template.may_be_results = count_prose(text) < 2 and (has_hint or is_numbers)
     if template.places or template.names_results or template.may_be_results:
         template.label = label_of(" ".join(others))
     counters = [key for key in template.places if key[0] == UNNAMED or words.counter_in(key)]

@@ -183,9 +183,9 @@ class Shapes(Listener):
             self.is_heading_indented &= len(line.text) - len(line.text.lstrip()) < 8
 
     def _take_mention(self, seen: Seen, meaning: Meaning, line: Line, log: Log) -> None:
-        """A wordy line is no curve, but the results next to it may have its step. `Step 2: GRPO` is too little."""
+        """A wordy line is no curve, but may lend its step to results. `Step 2: GRPO` says too little."""
         row = seen.row
-        if meaning.metrics and meaning.is_trained:
+        if meaning.is_trained or (meaning.split and any(value % 1 for value in row.numbers.values())):
             self._note(self._kind(f"?0{meaning.name}", row), row, line)
         if meaning.counters and len(row.numbers) > 1 and not (self.loop.main and self.loop.key[0] != "^"):
             position = seen.position(meaning.counters[0], meaning)
