@@ -11,6 +11,7 @@ from runstitch.store.tables import as_text, insert
 
 _LATE_SECONDS = 900
 """How long after it was written a log may come to light: walks are rare, caches stale and clocks apart."""
+_ALL_STEPS = 2**62
 
 
 @dataclass
@@ -33,6 +34,8 @@ class Outbox:
         self._destinations: Sequence[str] = ()
         self._rules = self._current_rules()
         self._steps_read: dict[str, int] = {}
+        """How far each log had been read when this process started, or took up its configuration."""
+        self._has_noted = True
         self._load_due()
 
     def configure(self, paths: Sequence[str], patterns: Sequence[str], destinations: Sequence[str]) -> None:
@@ -41,7 +44,8 @@ class Outbox:
         self._has_new_path = not all(self._was_read(as_text(path)) for path in paths)
         self._destinations = destinations
         query = "select file, max(last_step) from stitched_jobs where last_step is not null group by file"
-        self._steps_read = self._steps_read or dict(self._connection.execute(query).fetchall())
+        if self._has_noted:
+            self._steps_read, self._has_noted = dict(self._connection.execute(query).fetchall()), False
 
     def note(self, revisions: Mapping[str, str], now: float) -> None:
         """Look for new alerts in the runs that have changed, and tell news from history."""
@@ -54,7 +58,7 @@ class Outbox:
             insert(self._connection, "read_paths", [{"path": p, "looked_at": now} for p in self._paths])
             self.has_changes |= self._has_new_path
             self._has_new_path = False
-        self._steps_read = {}
+        self._has_noted = True
 
     def post(self, key: str, text: str, now: float) -> None:
         """Have a message sent that is no alert."""
@@ -84,8 +88,15 @@ class Outbox:
         earlier_rules, self._rules = self._rules, self._current_rules()
         has_new_rules = earlier_rules != self._rules
         read_before = self._steps_read if has_new_rules else {}
+        noted_at = max(self._read_paths.values(), default=now)
+        reread = self._connection.execute(steps["reread_files.sql"], [noted_at]).fetchall()
+        # What new readers find in old lines is history. Only what a log has added since may be news.
+        read_before = read_before | {
+            path: self._steps_read.get(path, _ALL_STEPS) if has_grown else _ALL_STEPS
+            for path, has_grown in reread
+        }
         horizons = {"runs": runs, "revisions": list(changed.values()), "since": last_look - _LATE_SECONDS}
-        horizons["has_new_rules"] = has_new_rules
+        horizons["has_new_rules"] = has_new_rules or bool(reread)
         just_found = [run for run in runs if self._has_new_path and run not in self._revisions]
         alerts = {"runs": runs, "just_found": just_found, "can_send": bool(self._destinations), "now": now}
         alerts |= {
