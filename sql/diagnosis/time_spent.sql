@@ -72,14 +72,41 @@ clipped as (
         case when marks[place] is not null then greatest(marks[place], previous_end) end as opens,
         case when marks[place + 1] is not null then greatest(marks[place + 1], previous_end) end as closes
     from phases, range(1, 6) as places (place)
+),
+
+summed as (
+    select run, job, "position", phase, sum(closes - opens) as seconds, min(opens) as opens, max(closes) as closes
+    from clipped
+    where closes > opens or (phase = 'unknown' and closes - opens is null)
+    group by all
+),
+
+-- Steps that have no times may have a known pace. That tells how long they took but not when, so they are put last.
+paced as (
+    select
+        summed.*,
+        last_step - first_step + step_interval as steps,
+        least(steps * seconds_per_step, seconds) as trained,
+        trained * least(steps_lost / steps, 1) as redone
+    from summed
+    join known using (run, job)
+    join (select run, seconds_per_step from run_paces) using (run)
+    where phase = 'unknown' and is_untimed and seconds_per_step > 0
+),
+
+split as (
+    from summed anti join paced using (job, phase)
+    union all
+    select
+        run, job, "position",
+        unnest(['unknown', 'training', 'redone']),
+        unnest([seconds - trained, trained - redone, redone]),
+        unnest([opens, closes - trained, closes - redone]),
+        unnest([closes - trained, closes - redone, closes])
+    from paced
 )
 
-select
-    run, job, phase,
-    sum(closes - opens) / 3600 as hours,
-    as_timestamp(min(opens)) as began_at,
-    as_timestamp(max(closes)) as ended_at
-from clipped
-where closes > opens or (phase = 'unknown' and closes - opens is null)
-group by run, job, "position", phase
-order by run, "position", began_at;
+select run, job, phase, seconds / 3600 as hours, as_timestamp(opens) as began_at, as_timestamp(closes) as ended_at
+from split
+where seconds is distinct from 0
+order by run, "position", list_position(['waiting', 'unknown', 'startup', 'training', 'redone', 'hung'], phase);

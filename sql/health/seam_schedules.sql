@@ -37,5 +37,5 @@ union all
 select run, job, 'It resumes from step ' || said_step || ', yet its first step is ' || first_step || '.'
 from changed_resumes
 where
-    step_source <> 'record number'
+    step_source <> record_counter()
     and (first_step < said_step / 2 - step_interval or first_step > 1.5 * said_step + 5 * step_interval);

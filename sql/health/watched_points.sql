@@ -43,7 +43,7 @@ merged as (
         end as grain,
         -- The variance of larger values overflows, which DuckDB takes for an error.
         avg(if(isfinite(value), least(greatest(value, -1e50), 1e50), value)) as value,
-        min(time) as time,
+        min(time) filter (is_time_estimated is not true) as time,
         min(preference) as preference
     from changed_points
     join sampled using (run, metric)

@@ -2,7 +2,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from support.logs import DONE, FRESH, resumed, stamp, steps
+from support.logs import DONE, FRESH, resumed, stamp, step_line, steps
 from support.workspace import Workspace
 
 OOM = "torch.OutOfMemoryError: CUDA out of memory.\n"
@@ -18,11 +18,16 @@ def job(began, first, last):
     return stamp(began) + (resumed(first - 1) if first > 1 else FRESH) + steps(first, last, minute=began + 6)
 
 
+def durations(first, last):
+    return "".join(step_line(step, reward=step / 99, step_time=120) for step in range(first, last + 1))
+
+
 RUNS = {
     "chain": [job(0, 1, 55) + time_limit(60), job(90, 41, 100) + DONE],
     "hang": [job(0, 1, 35) + time_limit(460)],
     "rollback": [job(0, 1, 20), job(30, 21, 40), job(60, 41, 60), job(90, 11, 30) + DONE],
     "early_crashes": [job(0, 1, 8) + OOM, job(20, 1, 7) + OOM, job(40, 1, 30) + DONE],
+    "paced": [stamp(0) + FRESH + durations(1, 30) + time_limit(100), resumed(20) + durations(21, 40) + DONE],
     "untimed": [steps(1, 30) + OOM, resumed(20) + steps(21, 40) + DONE],
 }
 
@@ -58,7 +63,9 @@ def test_a_hang_until_the_time_limit_is_counted_and_told(runs):
 
 
 def test_the_phases_add_up_to_the_wall_time(runs):
-    sums = runs.rows("select run, round(60 * sum(hours)) from time_spent where run <> 'untimed' group by run")
+    sums = runs.rows(
+        "select run, round(60 * sum(hours)) from time_spent where run not in ('untimed', 'paced') group by 1"
+    )
     assert dict(sums) == {"chain": 155, "hang": 460, "rollback": 115, "early_crashes": 75}
 
 
@@ -68,12 +75,20 @@ def test_lost_steps_include_whole_jobs_and_those_before_any_checkpoint(runs):
         "hang": (0, 420),
         "rollback": (50, 50),
         "early_crashes": (15, 15),
+        "paced": (10, 20),
         "untimed": (10, None),
     }
 
 
 def test_unknown_time_is_shown_as_unknown(runs):
     assert minutes(runs, "untimed") == [(101, "unknown", None), (102, "unknown", None)]
+
+
+def test_steps_with_a_duration_but_no_time_count_and_the_rest_is_unknown(runs):
+    assert set(minutes(runs, "paced")) == {
+        *[(101, "unknown", 40), (101, "training", 40), (101, "redone", 20)],
+        *[(102, "unknown", None), (102, "training", 40)],
+    }
 
 
 def test_a_trainer_in_another_time_zone_than_slurm_has_not_hung(workspace):
