@@ -148,6 +148,14 @@ TRAINERS = {
         "mean reward",
     ),
     "Chinese": ("第{n}轮 训练损失: {v}\n", "训练损失"),
+    "a clipped bar": (
+        "Epoch  loss  Size\nClass  mAP  R\n  {n}/50  9.9  640:\n  {n}/50  {v}  640: 1\n  all  0.5  0.5\n",
+        "loss",
+    ),
+    "far below an epoch's rate": (
+        "epoch {n} lr 2.5e-02\n" + "busy\n" * 9 + "Train loss: {v}\n",
+        "Train loss",
+    ),
     "YOLO": (
         "\n  Epoch  GPU_mem  box_loss  Size\n"
         "\r   {n}/50   2.1G   9.9   640:  50%|#  | 1/2 [00:01<00:01, 1.0it/s]"

@@ -152,3 +152,13 @@ def test_methods_that_share_a_table_are_runs_of_their_own():
     content = "step,method,loss\n" + "".join(f"{n},{name},1\n" for n in (1, 2) for name in ("adam", "sgd"))
     events = read_file("results.csv", content)[1]
     assert {event.name for event in events if isinstance(event, Declared)} == {"adam", "sgd"}
+
+
+def test_a_downloaded_chart_may_have_its_columns_in_any_order():
+    table = "a - loss__MIN,a - loss,note,Step,\n0.5,0.5,x,10,\n0.25,0.25,y,20,\n"
+    assert points("wandb_export.csv", table) == [(10, "loss", 0.5), (20, "loss", 0.25)]
+
+
+def test_a_counter_of_any_name_is_found_below_a_row_of_units():
+    table = "t,loss\n(steps),(nats)\n10,0.5\n20,0.25\n30,0.125\n"
+    assert [event.step for event in read_file("a.csv", table)[1] if hasattr(event, "step")] == [10, 20, 30]

@@ -177,6 +177,8 @@ class SettingsDump(Listener):
             # The rest of a long value.
             return bool(self.sections) and text.startswith(" " * (self.sections[-1][0] + 4))
         indent = len(row["indent"])
+        if " " in row["key"] and not indent:
+            return False  # A message, such as `Total training steps: 40`
         if re.fullmatch(
             r"(?i)step|iter|iteration|epoch|wandb|warning|info|error|slurmstepd|srun", row["key"]
         ):
@@ -258,6 +260,7 @@ class SettingsDump(Listener):
             "=====\nModel: Qwen/Qwen3-4B\nLearning rate: 1e-6\nHF token: abc\n=====\nwandb: Syncing\n",
             [Params({"Model": "Qwen/Qwen3-4B", "Learning rate": "1e-6", "HF token": "***"})],
         ),
+        Sample("Config:\n  seed: 1\nTotal training steps: 40\n", [Params({"seed": "1"}), Plan(40)]),
         Sample("Namespace(lr=0.1, eos_token='</s>')\n", [Params({"lr": "0.1", "eos_token": "</s>"})]),
         Sample(
             'Running with configs: {\n  "training": {\n    "steps": 10,\n    "seed": null\n  }\n}\n',

@@ -122,6 +122,9 @@ class Shapes(Listener):
         if not meaning.metrics:
             self._take_heading(seen, meaning, line, log)
             return False
+        opens_epoch = meaning.counters[:1] == (meaning.epoch_key,) and not (meaning.split or row.label)
+        if opens_epoch and all(map(words.is_schedule_key, meaning.metrics)):  # `Epoch 3/90, lr 0.1`
+            self._take_heading(Seen(row), meaning, line, log)
         if self.heading and (self.heading.unit != STEP or row.line - self.heading_line < _LINES_UNDER_A_STEP):
             seen.heading = None if self.is_heading_indented > row.is_indented else self.heading
         if not (meaning.is_telling or row.is_terse):
@@ -222,8 +225,6 @@ class Shapes(Listener):
             if own.unit == words.EPOCH:
                 is_first = own.count <= 1 and own.total != 1
                 self.loop.first_epoch_ended_at = log.memory.logged if is_first else None
-                if all(map(words.is_schedule_key, meaning.metrics)):  # `Epoch 3/90, lr 0.1`
-                    self.heading, self.heading_line, self.is_heading_indented = own, row.line, False
             is_aside = own.unit == STEP and (meaning.split or row.is_bar or kind.counter != OPTIMIZER)
             if not is_aside or meaning.name == self.loop.main:
                 self._stand_at(own, row.last_line, log, is_first=not (kind.waiting or kind.key))

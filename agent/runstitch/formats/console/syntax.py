@@ -28,6 +28,7 @@ _KERAS = re.compile(
 )
 _DICT = re.compile(r"""\{(?:["']|$)""")
 _CELL_BORDERS = (re.compile(r"\s*[|│┃,;]\s*|\s*\t\s*|\s{2,}"), re.compile(r"[\s|│┃]+"))
+_CLIPPED_BAR = re.compile(r"(?<=\d):(?: +\d{1,3}%?(?:\|[^|]*)?)?$")
 _COLUMN = re.compile(r"[^\W\d][^=\"'{}]{0,40}(?<!:)|#")
 _NAMED_NUMBER = re.compile(r"[^\W\d][^|│,\t]*?[:=] *-?\d")
 
@@ -101,16 +102,19 @@ class Syntax(Struct, omit_defaults=True):
 
     def _is_header(self, text: str) -> bool:
         if (header := _header_in(text)) is not None:
-            others = [each for each in self.headers if len(each[1]) != len(header[1])]
+            others = [each for each in self.headers if each[1] != header[1]]
             self.headers = [header, *others][:_MAX_HEADERS]
         return header is not None
 
     def _under_header(self, text: str) -> Row | None:
         if _NAMED_NUMBER.search(text):
             return None
+        # What is left of a bar, in a log that was cut to the terminal's width.
+        text, clipped = _CLIPPED_BAR.subn("", text)
         for border, columns in self.headers:
             cells = _CELL_BORDERS[border].split(text.strip(" |│┃:"))
             if len(cells) == len(columns) and (row := _row_of_cells(columns, cells)):
+                row.is_redrawn = bool(clipped)
                 return row
         return None
 
@@ -175,6 +179,8 @@ def _row_of_cells(columns: list[str], cells: list[str]) -> Row | None:
     for column, cell in zip(columns, cells, strict=True):
         count, _, total = cell.partition("/")
         if count.strip().isdecimal() and total.strip().isdecimal() and len(cell) < 32:
+            if not (row.numbers or words.counter_of(column) or words.may_count(column)):
+                return None
             row.numbers[column], row.totals[column] = int(count), int(total)
         elif (value := parse_number(cell.removesuffix("G"))) is not None:
             row.numbers[column] = value

@@ -133,12 +133,13 @@ def _header_under(delimiter: str, head: Sequence[bytes]) -> Header | None:
             and sum(map(is_number, cells[:50])) * 2 < len(cells)
             and (names := column_names(cells))
         ):
-            below = rows[index + 1].values if index + 1 < len(rows) else None
             header = Header(delimiter, names, row.last_line)
-            # Any sentence splits at spaces, and any title may name a loss. The next row must bear them out.
-            is_borne_out = bool(below) and len(below or ()) == len(names) and is_number((below or [""])[0])
-            if delimiter == SPACES:
-                is_borne_out = is_borne_out and all(map(is_number, below or ()))
+            # Any sentence splits at spaces, and any title may name a loss. The rows below must bear them out.
+            below = [
+                each.values or [] for each in rows[index + 1 : index + (2 if delimiter == SPACES else 3)]
+            ]
+            enough = all if delimiter == SPACES else any
+            is_borne_out = any(len(it) == len(names) and enough(map(is_number, it)) for it in below)
             if is_borne_out or (delimiter != SPACES and (header.counts or is_monitor(names))):
                 return header
     return None

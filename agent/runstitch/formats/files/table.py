@@ -109,10 +109,10 @@ class TableReader(DelimitedReader[_Memory]):
             if start := _MONITOR_START.search(b"".join(preamble)):
                 memory.monitor_start = time_from_number(float(start[1]))
             return
-        if wandb_download.is_download(memory.columns):
-            memory.is_download, memory.layout = True, Layout(memory.columns[0])
-            if not (words.counter_of(memory.columns[0]) or words.may_count(memory.columns[0])):
-                memory.passed_over = f"its x axis is {quoted(memory.columns[0])}"
+        if axis := wandb_download.axis_of(memory.columns):
+            memory.is_download, memory.layout = True, Layout(axis)
+            if not (words.counter_of(axis) or words.may_count(axis)):
+                memory.passed_over = f"its x axis is {quoted(axis)}"
                 self.report(1, f"the chart is left out: {memory.passed_over}; download it against steps")
             return
         head = [self._to_row(0, row)[0] for row in rows]
@@ -135,7 +135,7 @@ class TableReader(DelimitedReader[_Memory]):
         if layout.step_key and row.numbers and not has_step:
             raise Unreadable(f"the row is left out: it has no {quoted(layout.step_key)}")
         if self.memory.is_download:
-            for run, own in wandb_download.rows_by_run(row, self.memory.columns[0]).items():
+            for run, own in wandb_download.rows_by_run(row, layout.step_key or "").items():
                 if record := layout.to_record(own, self.kind):
                     self.events += [declared_arm(run, self.name), record]
             return

@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 
 from runstitch.formats.files.rows import Row
+from runstitch.formats.vocabulary import counter_of
 
 _BANDS = ("__MIN", "__MAX")
 
 
-def is_download(columns: Sequence[str]) -> bool:
-    """Each line of the chart comes with its band, which is the line again unless runs are grouped."""
-    return any(column.endswith(_BANDS) for column in columns) and all(" - " in it for it in columns[1:])
+def axis_of(columns: Sequence[str]) -> str | None:
+    """The x axis, if this is such a file. Each line comes with its band, which says more only of groups."""
+    if not any(" - " in column and column.endswith(_BANDS) for column in columns):
+        return None
+    others = [column for column in columns if column and " - " not in column]
+    return min(others, key=lambda column: counter_of(column) is None, default=None)
 
 
 def rows_by_run(row: Row, axis: str) -> dict[str, Row]:
