@@ -1,3 +1,5 @@
+import json
+
 import duckdb
 import pytest
 
@@ -50,6 +52,20 @@ def test_it_lasts_when_the_log_grows_is_read_again_or_moves_but_a_new_job_shows(
     assert two_runs.column("select count(*) from stored_points where metric = 'private_metric'") == [0]
     two_runs.write("moved/logs/gone_4.out", steps(1, 5, tag=4))
     assert [(4, 1, 5)] in two_runs.scan().curves().values()
+
+
+def test_the_checkpoints_of_a_forgotten_run_do_not_bring_it_back(workspace):
+    def save(last):
+        history = [{"step": step, "loss": 1 / step} for step in range(1, last + 1)]
+        state = json.dumps({"global_step": last, "log_history": history})
+        workspace.write(f"sft/checkpoint-{last}/trainer_state.json", state)
+
+    save(5)
+    save(10)
+    forget(workspace.scan().restart().out, None, ["sft"])
+    assert workspace.scan(refresh=True).column("select run from runs") == []
+    save(15)
+    assert workspace.scan().column("select run from runs") == []
 
 
 def test_a_run_that_holds_the_start_of_another_is_kept(workspace):

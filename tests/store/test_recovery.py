@@ -54,6 +54,18 @@ def test_a_lost_head_is_recovered_with_a_notice(purged, harm):
     assert purged.column("select count(*) from curves") == [30]
 
 
+def test_a_head_that_is_deleted_after_a_kill_costs_not_even_the_last_commit(workspace):
+    workspace.write("a.log", steps(1, 3))
+    workspace.scan()
+    log = workspace.append("a.log", steps(4, 5))
+    workspace.scan().store.connection.close()
+    workspace.store = None
+    for path in (log, workspace.out / "runstitch.duckdb"):
+        path.unlink()
+
+    assert workspace.scan().curves() == {"a": [(0, 1, 5)]}
+
+
 def test_segments_outlast_the_loss_of_every_head(purged):
     held = set(purged.out.glob("segments/*.parquet"))
     (purged.out / "runstitch.duckdb").unlink()

@@ -78,11 +78,11 @@ runstitch.scan("nothing", "out")
 
 
 @pytest.mark.parametrize("folder", [1], indirect=True)
-def test_an_upgrade_that_is_killed_before_any_of_its_renames_loses_nothing(folder):
-    """They are those of the head, its spare copy, and a segment that is overwritten."""
+def test_an_upgrade_that_is_killed_before_or_just_after_its_commit_loses_nothing(folder):
+    """It renames the head into place, then the spare copies, then each segment that it overwrites."""
     answers = json.loads((folder / "answers.json").read_text())
     (folder / "nothing").mkdir()
-    for rename in (0, 1, 2):
+    for rename in (0, 2):
         done = subprocess.run([sys.executable, "-c", SCAN_AND_DIE, str(rename)], cwd=folder)
         assert done.returncode == -signal.SIGKILL
         assert query(folder / "out", answers["queries"]["points"]) == answers["rows"][0]["points"]

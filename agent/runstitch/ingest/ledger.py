@@ -163,7 +163,6 @@ class Ledger:
             self.parts[part_id].is_forgotten = self.has_changes = True
             self._forgotten[file_id].add((generation, ordinal or 0))
             self._saved_parts[part_id] = dict(zip(_FORGOTTEN_COLUMNS, row, strict=True)), []
-        self.store.needs_full_stitch = True
 
     def mark_changed(self, part_id: int, from_step: int | None = None) -> None:
         earlier = self.changed_parts.get(part_id, NO_STEP)

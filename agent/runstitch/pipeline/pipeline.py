@@ -114,7 +114,11 @@ class Pipeline:
         return marked_paths(self.ledger)
 
     def check_head(self) -> None:
-        if self.published_at and not recovery.is_whole(self.store.out / head.FILE_NAME):
+        if not self.published_at:
+            return
+        if recovery.is_whole(self.store.out / head.FILE_NAME):
+            self.store.back_up()
+        else:
             logging.getLogger("runstitch").warning(
                 f"{head.FILE_NAME} was lost or damaged, and is written again."
             )

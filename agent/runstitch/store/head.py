@@ -8,6 +8,7 @@ import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 
@@ -35,9 +36,17 @@ class Damaged(UserError):
     """The file is not a whole head."""
 
 
-def spares(out: Path) -> tuple[Path, Path]:
-    """Copies of a recent head and of an earlier one. Without a head, segments mean nothing."""
-    return out / "spare" / "latest.duckdb", out / "spare" / "previous.duckdb"
+class Spares(NamedTuple):
+    """Without a head, segments mean nothing. These are newest first."""
+
+    linked: Path
+    """A second name for the head, which costs nothing. It outlasts deletion, but shares any damage."""
+    latest: Path
+    previous: Path
+
+
+def spares(out: Path) -> Spares:
+    return Spares(*(out / "spare" / f"{name}.duckdb" for name in Spares._fields))
 
 
 def attach(connection: Connection, out: Path) -> dict[str, str]:
@@ -112,7 +121,8 @@ class HeadWriter:
     def write(self, stored_views: dict[str, str]) -> None:
         self._build_draft(stored_views)
         # From here on the segments may be the only copy, which this folder tells a start that finds no head.
-        spares(self._out)[0].parent.mkdir(exist_ok=True)
+        linked = spares(self._out).linked
+        linked.parent.mkdir(exist_ok=True)
         try:
             self._staged.unlink(missing_ok=True)
             segments.sync(shutil.copyfile(self._draft, self._staged))
@@ -123,6 +133,10 @@ class HeadWriter:
         finally:
             self._staged.unlink(missing_ok=True)
         segments.sync(self._out)
+        linked.unlink(missing_ok=True)
+        # Not every file system has hard links.
+        with contextlib.suppress(OSError):
+            os.link(self._out / FILE_NAME, linked)
 
     def _build_draft(self, stored_views: dict[str, str]) -> None:
         # Login nodes clean their /tmp.

@@ -11,8 +11,8 @@ from runstitch.store.engine import connect
 
 
 def back_up(out: Path, staging: Path, keep_previous: bool = True) -> None:
-    """Make the latest spare a copy of the head, unless it is one. A hard link would share its damage."""
-    path, (latest, previous) = out / head.FILE_NAME, head.spares(out)
+    """Make the latest spare a copy of the head, unless it is one."""
+    path, (_, latest, previous) = out / head.FILE_NAME, head.spares(out)
     if _stamp(path) not in (None, _stamp(latest)):
         staged = staging / "spare.duckdb.new"
         latest.parent.mkdir(exist_ok=True)
@@ -79,7 +79,7 @@ def is_whole(path: Path) -> bool:
 
 
 def _has_had_head(out: Path) -> bool:
-    has_committed = head.spares(out)[0].parent.exists() and (out / segments.FOLDER).exists()
+    has_committed = head.spares(out).latest.parent.exists() and (out / segments.FOLDER).exists()
     return has_committed or bool(segments.committed_files(out))
 
 

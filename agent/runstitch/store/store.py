@@ -150,7 +150,7 @@ class Store:
     def add_segment(self, table: str, query: str) -> None:
         with transaction(self.connection):
             segments.add(self.connection, self.out, table, query)
-        self._may_compact = True
+        self._may_compact, self._backed_up_at = True, -math.inf
 
     def seal(self, is_committing: bool = False) -> dict[str, int]:
         """Seal each table that has grown enough. Return how many rows each has left."""
@@ -161,6 +161,7 @@ class Store:
             if rows >= limit or is_bulk:
                 segments.seal(self.connection, self.out, table)
                 self._committed_rows[table], left[table], self._may_compact = 0, 0, True
+                self._backed_up_at = -math.inf
                 self.list_segments()
         return left
 
@@ -219,7 +220,7 @@ class Store:
         segments.sweep(self.connection, self.out)
 
     def back_up(self) -> None:
-        """Until this is done, a lost head costs what was read since the last time, which the logs have."""
+        """Until this is done, a damaged head costs what was read since the last time, which the logs have."""
         recovery.back_up(self.out, self._staging, keep_previous=not self._must_erase)
         if self._must_erase:
             segments.overwrite_replaced(self.connection, self.out, self._staging)
