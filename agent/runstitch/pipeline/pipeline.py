@@ -1,7 +1,6 @@
 """The whole flow for one output folder: logs, store, lineage, site."""
 
 import contextlib
-import functools
 import logging
 import math
 import os
@@ -24,7 +23,6 @@ from runstitch.pipeline.locking.lock import Lock
 from runstitch.pipeline.locking.output_folder import locked
 from runstitch.pipeline.locking.scratch import scratch_folder
 from runstitch.pipeline.progress import progress_bar
-from runstitch.pipeline.transcripts import best_and_worst
 from runstitch.render.site import Pulse, Site
 from runstitch.slurm.polling import Report
 from runstitch.slurm.recording import record, wanted_ids
@@ -75,8 +73,7 @@ class Pipeline:
         self.outbox.configure(paths, config.paths, [found.digest for found in destinations(config.notify)])
         self.store.configure(config)
         self.intake = Intake(self.ledger, paths, config, self.patience, self.is_live)
-        transcripts = functools.partial(best_and_worst, self.store.connection, config.site.transcripts)
-        self.site = Site(self.store.out / "site", config, transcripts)
+        self.site = Site(self.store.out / "site", config)
         self.paths, self.config, self._is_resolved = paths, config, False
 
     @property
