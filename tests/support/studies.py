@@ -57,6 +57,8 @@ def write_study(space):
             after=OOM.format(n + 1),
         )
 
+    cut_at = datetime.fromtimestamp(time.time() - 30 * HOUR)
+
     def rising(step):
         return step / 400 + wobble(step) - (0.2 if 150 <= step < 160 else 0)
 
@@ -72,7 +74,7 @@ def write_study(space):
         rising,
         hours_ago=30,
         before=total,
-        after=TIME_LIMIT.partition(" AT")[0] + " DUE TO TIME LIMIT ***\n",
+        after=TIME_LIMIT.replace("JOB 1", "JOB 30").replace("2026-03-09T00:00:00", f"{cut_at:%FT%T}"),
     )
     write_job(
         space, "live", 31, range(101, 201), rising, hours_ago=0, before=total + resumed(100), said=outage

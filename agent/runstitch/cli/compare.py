@@ -28,13 +28,13 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--at",
-    type=click.FloatRange(0, 1e18),
+    type=click.FloatRange(0),
     metavar="N",
     help="The step, or the amount of --by.  [default: the last that all have reached]",
 )
 @click.option(
     "--width",
-    type=click.IntRange(1, 10**9),
+    type=click.IntRange(1, 10**6),
     default=10,
     metavar="N",
     help="How many points to average.  [default: 10]",
@@ -42,7 +42,7 @@ if TYPE_CHECKING:
 @json_option
 @with_store
 def compare(
-    store: "Store", metric: str, runs: tuple[str, ...], axis: Any, as_json: bool, **options: Any
+    store: "Store", /, metric: str, runs: tuple[str, ...], axis: Any, as_json: bool, **options: Any
 ) -> None:
     """Compare runs at the same steps, and seed groups with a 95% interval.
 

@@ -27,6 +27,18 @@ class Invocation:
     """As given with `--config`."""
 
 
+class _Step(click.ParamType):  # type: ignore[type-arg]
+    """Unlike a range, it keeps its huge upper limit out of the help."""
+
+    name = "step"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        return int(click.IntRange(0, 2**62).convert(value, param, ctx))
+
+
+STEP = _Step()
+
+
 def _find_out(context: click.Context, option: click.Parameter, given: Path | None) -> Path:
     from runstitch.query.finding import out_to_read
 

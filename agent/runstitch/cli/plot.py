@@ -4,12 +4,10 @@ from typing import TYPE_CHECKING
 import click
 
 from runstitch.cli.completion import complete_metrics, complete_runs
-from runstitch.cli.options import with_store
+from runstitch.cli.options import STEP, with_store
 
 if TYPE_CHECKING:
     from runstitch.library import Store
-
-_STEP = click.IntRange(0, 2**62)
 
 
 @click.command()
@@ -22,8 +20,8 @@ _STEP = click.IntRange(0, 2**62)
     metavar="WEIGHT",
     help="The weight of the moving average; 0 draws every spike.  [default: smoothing.ema]",
 )
-@click.option("--from", "first", type=_STEP, metavar="STEP", help="The first step to draw.")
-@click.option("--to", "last", type=_STEP, metavar="STEP", help="The last step to draw.")
+@click.option("--from", "first", type=STEP, metavar="STEP", help="The first step to draw.")
+@click.option("--to", "last", type=STEP, metavar="STEP", help="The last step to draw.")
 @click.option("--log", "is_log", is_flag=True, help="A logarithmic scale for the values.")
 @with_store
 def plot(

@@ -32,7 +32,7 @@ def server_for(out: Path, timeout_seconds: float = _TIMEOUT_SECONDS) -> MCPServe
     server: MCPServer[Any] = MCPServer(
         "runstitch", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
     )
-    read_only = ToolAnnotations(readOnlyHint=True, idempotentHint=True, openWorldHint=False)
+    read_only = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
     # One call at a time, so that an eager agent cannot take a login node's memory.
     turn = threading.Lock()
 

@@ -16,7 +16,7 @@ from runstitch.query.asking import answer
 from runstitch.query.comparing import Axis, usual_runs
 from runstitch.query.names import no_such
 from runstitch.query.outlines import TREND_SLICES, headline_metrics, outlines
-from runstitch.query.standing import by_urgency, group_alerts, worth_listing
+from runstitch.query.standing import by_urgency, group_alerts, pressing, worth_listing
 from runstitch.store import reference
 
 Runs = Annotated[list[str] | None, Field(description="Names, labels, seed groups, projects, tags or globs.")]
@@ -67,9 +67,7 @@ def status(
         ],
         "old_or_hidden_runs": len(ranked) - len(shown),
         "alerts": [
-            asdict(group[0]) | {"times": len(group)}
-            for group in group_alerts(alerts)
-            if any(a.is_open for a in group)
+            asdict(group[0]) | {"times": len(group)} for group in pressing(group_alerts(alerts), shown)
         ],
     }
 

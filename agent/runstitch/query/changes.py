@@ -10,7 +10,7 @@ from runstitch.errors import UserError
 from runstitch.query.outlines import headline_metrics
 from runstitch.query.reader import Names, Reader, series_filter
 from runstitch.query.records import Alert, Job, Run
-from runstitch.query.standing import has_gone_down
+from runstitch.query.standing import alerts_by_run, needs_a_hand
 
 _UNITS = {
     "minutes": 60,
@@ -45,7 +45,7 @@ class RunChanges(Struct, frozen=True, kw_only=True):
     ended: list[Job]
     resumed: list[Job]
     alerts: list[Alert]
-    """Those raised since then, and those that still hold."""
+    """Those raised since then, or all of them if it needs a hand."""
     needs_a_hand: bool
 
 
@@ -80,33 +80,22 @@ def parse_moment(text: str, now: datetime) -> datetime:
 
 def changes_since(reader: Reader, since: datetime, now: datetime, names: Names = None) -> Changes:
     runs = [run for run in reader.runs(names) if names or run.is_listed]
+    alerts = alerts_by_run(reader.alerts(names))
     jobs: dict[str, list[Job]] = {}
-    alerts: dict[str, list[Alert]] = {}
     for job in reader.records(Job, "from jobs where last_activity >= ? order by position", [_naive(since)]):
         jobs.setdefault(job.run, []).append(job)
-    for alert in reader.alerts():
-        alerts.setdefault(alert.run, []).append(alert)
+    movements = _movements(reader, [run for run in runs if run.run in jobs], since)
 
     def is_new(moment: datetime | None) -> bool:
         return moment is not None and moment >= since
 
-    active = [
-        run
-        for run in runs
-        if run.run in jobs
-        or has_gone_down(run, now)
-        or any(is_new(a.happened_at) for a in alerts.get(run.run, ()))
-    ]
-    movements = _movements(reader, [run for run in active if run.run in jobs], since)
     changed = []
-    for run in sorted(active, key=lambda run: run.active_at, reverse=True):
+    for run in sorted(runs, key=lambda run: run.active_at, reverse=True):
         its_jobs, movement = jobs.get(run.run, []), movements.get(run.run)
-        is_down = run.state in ("failed", "stalled")
-        told = [
-            a
-            for a in alerts.get(run.run, ())
-            if is_new(a.happened_at) or (a.is_open and run.state != "completed")
-        ]
+        is_in_need = needs_a_hand(run, alerts[run.run], now) or (run.state == "failed" and bool(its_jobs))
+        told = [alert for alert in alerts[run.run] if is_in_need or is_new(alert.happened_at)]
+        if not (its_jobs or told or is_in_need):
+            continue
         then = movement.step_then if movement else run.last_step
         changed.append(
             RunChanges(
@@ -118,10 +107,10 @@ def changes_since(reader: Reader, since: datetime, now: datetime, names: Names =
                     job for job in its_jobs if job.parent and is_new(job.started_at or job.last_activity)
                 ],
                 alerts=told,
-                needs_a_hand=is_down or (run.state != "completed" and any(a.is_open for a in told)),
+                needs_a_hand=is_in_need,
             )
         )
-    return Changes(since=since, runs=changed, quiet_runs=len(runs) - len(active))
+    return Changes(since=since, runs=changed, quiet_runs=len(runs) - len(changed))
 
 
 def _movements(reader: Reader, runs: list[Run], since: datetime) -> dict[str, Movement]:

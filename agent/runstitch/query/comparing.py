@@ -7,8 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from runstitch.errors import UserError
-from runstitch.query.outlines import outlines
-from runstitch.query.reader import Names, Reader, as_list
+from runstitch.query.reader import Names, Reader, as_list, series_filter
 from runstitch.query.records import Run
 
 Axis = Literal["step", "tokens", "hours", "gpu_hours"]
@@ -68,6 +67,10 @@ def compare(
     width: int = 10,
     baseline: str | None = None,
 ) -> Comparison:
+    if at is not None and not 0 <= at < 1e18:
+        raise UserError(
+            f"There is nothing to compare at {at:g}; give a step or an amount that the runs reached."
+        )
     names = as_list(names)
     reference = reader.runs(baseline) if baseline else []
     runs, left_out = (reader.runs(names), {}) if names else usual_runs(reader, metric, reference)
@@ -119,7 +122,8 @@ def usual_runs(reader: Reader, metric: str, beside: Sequence[Run] = ()) -> tuple
 
 def _short_runs(reader: Reader, keys: dict[str, str], spared: Sequence[Run]) -> dict[str, str]:
     """One run that died early would hold all the others back to its last step."""
-    ends = {outline.run: outline.latest_step for outline in outlines(reader, list(keys.items()), 1)}
+    ends = {run.run: run.last_step or 0 for run in reader.runs(keys)}
+    ends |= dict(reader.sql(f"select run, last_step from run_metrics where {series_filter(keys)}").fetchall())
     least = statistics.median_low(ends.values()) / 2
     kept = {run.run for run in spared}
     return {

@@ -46,11 +46,11 @@ class Outline(Struct, frozen=True):
 
     @property
     def trend(self) -> Trend | None:
-        """How the last quarter differs from the one before, if by more than its noise."""
-        quarter = len(self.slices) // 4
-        earlier, later = self.slices[-2 * quarter : -quarter], self.slices[-quarter:]
-        if quarter < 2:
+        """How the last eighth differs from the quarter before it, if by more than its noise."""
+        if len(self.slices) < 8:
             return None
+        quarter, eighth = len(self.slices) // 4, max(len(self.slices) // 8, 2)
+        earlier, later = self.slices[-quarter - eighth : -eighth], self.slices[-eighth:]
         (before, before_error), (after, after_error) = _level(earlier), _level(later)
         means = [part.mean for part in self.slices]
         least = max(2.5 * math.hypot(before_error, after_error), 0.02 * (max(means) - min(means)))

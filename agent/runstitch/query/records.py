@@ -94,6 +94,11 @@ class Alert(Struct, frozen=True, kw_only=True):
     is_folded: bool = False
 
     @property
+    def gist(self) -> str:
+        """The message without what else happened at that step."""
+        return self.message.partition(" At the same time")[0]
+
+    @property
     def is_open(self) -> bool:
         """Whether it is bad news that still holds."""
         return not self.is_folded and self.kind != "completed"

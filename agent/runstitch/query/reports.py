@@ -71,7 +71,7 @@ class LogLine(Struct, frozen=True, kw_only=True):
 class RolloutStep(Struct, frozen=True, kw_only=True):
     """A row of `rollout_steps`."""
 
-    step: int
+    step: int | None
     is_eval: bool
     rollouts: int
     solve_rate: float | None
@@ -113,12 +113,13 @@ def step_report(reader: Reader, name: str, step: int) -> StepReport:
     headline = headline_metrics(reader, [run]).get(run.run)
     rollouts = reader.records(
         RolloutStep,
-        "from rollout_steps where run = $1 and step is not null"
+        "from rollout_steps where run = $1"
         " qualify rank() over (order by abs(step - $2), step) = 1 order by is_eval",
         [run.run, step],
     )
     if headline is None and rollouts:
-        return StepReport(run=run, step=rollouts[0].step, rollouts=rollouts)
+        nearest = rollouts[0].step
+        return StepReport(run=run, step=step if nearest is None else nearest, rollouts=rollouts)
     if headline is None:
         raise UserError(f"{run.run} has logged no step yet; leave out the step to see its jobs.")
     series = series_filter((run.run, metric) for metric in {headline, *_roles(reader, run).values()})

@@ -1,6 +1,7 @@
 """Which runs and alerts deserve a look first."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, timedelta
 
@@ -17,13 +18,26 @@ def has_gone_down(run: Run, now: datetime) -> bool:
     return run.state == "stalled" or (run.state == "failed" and now - run.active_at < _RECENT)
 
 
+def needs_a_hand(run: Run, alerts: Iterable[Alert], now: datetime) -> bool:
+    """It is down, was cut off with no next job, or goes on under an alert. `alerts` are its own."""
+    kinds = {alert.kind for alert in alerts if alert.is_open}
+    return has_gone_down(run, now) or "unfinished" in kinds or (run.is_live and bool(kinds))
+
+
+def alerts_by_run(alerts: Iterable[Alert]) -> dict[str, list[Alert]]:
+    found = defaultdict(list)
+    for alert in alerts:
+        found[alert.run].append(alert)
+    return found
+
+
 def by_urgency(runs: Iterable[Run], alerts: Iterable[Alert], now: datetime) -> list[Run]:
     """Runs in trouble, those that run or wait, and then the rest from the newest."""
-    alerted = {alert.run for alert in alerts if alert.is_open}
+    its_alerts = alerts_by_run(alerts)
 
     def rank(run: Run) -> tuple[int, float, list[str]]:
         is_down = has_gone_down(run, now)
-        is_troubled = is_down or (run.run in alerted and run.state != "completed")
+        is_troubled = needs_a_hand(run, its_alerts[run.run], now)
         # Live runs would swap places at every step.
         age = 0 if run.is_live else (now - run.active_at).total_seconds()
         place = 4 if not run.is_listed else 0 if is_down else 1 if is_troubled else 2 if run.is_live else 3
@@ -49,12 +63,23 @@ def group_alerts(alerts: Iterable[Alert]) -> list[list[Alert]]:
     never = datetime.min.replace(tzinfo=UTC)
     groups: dict[tuple[str, str, str], list[Alert]] = {}
     for alert in sorted(alerts, key=lambda a: (a.happened_at or never, a.step or 0), reverse=True):
-        quoted = alert.message.partition(" At the same time")[0].partition(": ")[2]
+        quoted = alert.gist.partition(": ")[2]
         error = re.sub(r"\d+", "", quoted)[:60] if alert.kind == "job_failed" else ""
         groups.setdefault((alert.run, alert.kind, error), []).append(alert)
     # A crash loop only repeats what a group of crashes says.
     crashing = {run for (run, kind, _), group in groups.items() if kind == "job_failed" and len(group) > 2}
     return [group for (run, kind, _), group in groups.items() if kind != "crash_loop" or run not in crashing]
+
+
+def pressing(groups: Iterable[list[Alert]], runs: Iterable[Run]) -> list[list[Alert]]:
+    """The groups that still hold. A crash that ended one of `runs` does, even if it is folded away."""
+    failed = {run.run for run in runs if run.state == "failed"}
+    return [
+        group
+        for group in groups
+        if any(alert.is_open for alert in group)
+        or (group[0].kind == "job_failed" and group[0].run in failed and not group[0].resolution)
+    ]
 
 
 def config_mistakes(reader: Reader) -> list[str]:

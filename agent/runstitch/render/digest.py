@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from runstitch.query.changes import Changes, RunChanges
-from runstitch.query.standing import group_alerts
+from runstitch.query.standing import group_alerts, pressing
 from runstitch.render.plain_text import local_time, plain_number
 from runstitch.render.wording import counted, duration, ending
 
@@ -87,9 +87,7 @@ def details(changed: RunChanges) -> Iterator[str]:
 
 
 def warnings(changed: RunChanges) -> Iterator[str]:
-    """The alerts that hold. For a run that is down, also its last failure, however old."""
-    is_down = changed.run.state == "failed"
-    groups = group_alerts(a for a in changed.alerts if a.is_open or (is_down and a.kind == "job_failed"))
+    groups = pressing(group_alerts(changed.alerts), [changed.run])
     for newest, *earlier in groups[:_MOST_ALERTS]:
         yield (f"{len(earlier) + 1} times. Last: " if earlier else "") + newest.message
     if len(groups) > _MOST_ALERTS:

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 
-import plotext
+import plotext  # type: ignore[import-untyped]
 from rich.console import Group
 from rich.table import Table
 from rich.text import Text
@@ -13,7 +13,7 @@ from runstitch.query import Reader
 from runstitch.query.outlines import Outline, Slice, outlines
 from runstitch.render.plain_text import plain_number
 from runstitch.render.wording import counted
-from runstitch.terminal.screen import Screen, text
+from runstitch.terminal.screen import Cell, Screen, text
 
 # The terminal's own palette, which suits its background.
 _COLORS = (4, 3, 2, 5, 6, 1, 12, 9)
@@ -111,7 +111,7 @@ def _without_background(drawn: str) -> str:
 def _legend(
     screen: Screen, curves: Sequence[Outline], names: Mapping[str, str], symbols: Sequence[str]
 ) -> Table:
-    rows = [
+    rows: list[list[Cell]] = [
         [
             text(names[curve.run]),
             Text("━━" if symbol == "braille" else symbol * 2, f"color({color})"),

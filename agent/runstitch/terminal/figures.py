@@ -26,7 +26,7 @@ def brief(seconds: float | None) -> str | None:
 
 
 def age(moment: datetime | None, now: datetime) -> str | None:
-    return moment and brief(max(round((now - moment).total_seconds()), 1))
+    return brief(max(round((now - moment).total_seconds()), 1)) if moment else None
 
 
 def progress(run: Run) -> str | None:

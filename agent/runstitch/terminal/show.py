@@ -3,7 +3,6 @@
 import math
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
@@ -73,7 +72,7 @@ def job_name(job: Job) -> str:
 
 
 def metric_table(screen: Screen, reader: Reader, run: Run, metrics: Sequence[str]) -> RenderableType:
-    rows = [
+    rows: list[list[Cell]] = [
         [
             curve.metric,
             figures.latest(curve),
@@ -117,7 +116,7 @@ def _jobs(screen: Screen, jobs: Sequence[Job], most: int | None, now: datetime) 
         took = job.started_at and job.last_activity and (job.last_activity - job.started_at).total_seconds()
         return [
             text(job_name(job), "dim" if job.retired else ""),
-            job.started_at and local_time(job.started_at, now),
+            local_time(job.started_at, now) if job.started_at else None,
             figures.brief(took or None),
             "none" if job.last_step is None else f"{job.first_step}-{job.last_step}",
             text(how, style) + text(" (retired)" if job.retired else "", "dim"),
@@ -151,10 +150,10 @@ def _causes(jobs: Sequence[Job]) -> list[list[Cell]]:
 def _hours(phases: Sequence[Phase], run: Run, width: int) -> Iterator[RenderableType]:
     """A timeline from the first job to the last, and the sum of each phase."""
     total, timeline, elapsed = sum(phase.hours or 0 for phase in phases), Text(), 0.0
-    sums: Counter[str] = Counter()
+    sums = dict.fromkeys(_PHASES, 0.0)
     for phase in phases:
         elapsed += phase.hours or 0
-        sums[phase.phase] += phase.hours or 0  # type: ignore[assignment]
+        sums[phase.phase] += phase.hours or 0
         symbol, style = _PHASES[phase.phase]
         timeline.append(symbol * (round(width * elapsed / total) - len(timeline)), style)
     yield timeline

@@ -13,7 +13,7 @@ from runstitch.library import Store
 from runstitch.query import Alert, Reader, Run
 from runstitch.query.changes import Changes
 from runstitch.query.outlines import TREND_SLICES, headline_metrics, outlines
-from runstitch.query.standing import by_urgency, group_alerts, worth_listing
+from runstitch.query.standing import by_urgency, group_alerts, pressing, worth_listing
 from runstitch.render import digest
 from runstitch.render.wording import counted
 from runstitch.terminal import figures
@@ -99,6 +99,7 @@ def _runs(screen: Screen, reader: Reader, runs: Sequence[Run], now: datetime) ->
     keys, roles = headline_metrics(reader, runs), reader.roles()
     curves = {curve.run: curve for curve in outlines(reader, list(keys.items()), TREND_SLICES)}
     is_narrow = screen.console.width < _NARROW_SCREEN
+    bars = _NARROW_SPARKLINE if is_narrow else figures.SPARK_WIDTH
     titles = {
         run: next((role for role, played in roles.items() if played.get(run) == key), key)
         for run, key in keys.items()
@@ -116,8 +117,8 @@ def _runs(screen: Screen, reader: Reader, runs: Sequence[Run], now: datetime) ->
             state(run.state),
             (figures.progress(run) or "") + ("?" if run.doubt else ""),
             None if only_title else text(titles.get(run.run), "dim"),
-            curve and figures.latest(curve),
-            curve and figures.sparkline(curve, _NARROW_SPARKLINE if is_narrow else figures.SPARK_WIDTH),
+            figures.latest(curve) if curve else None,
+            figures.sparkline(curve, bars) if curve else None,
             figures.brief(run.seconds_per_step),
             figures.brief(run.eta_seconds),
             figures.age(run.last_activity, now),
@@ -155,18 +156,12 @@ def _alerts(
 ) -> Iterator[RenderableType]:
     groups = every_group = group_alerts(alerts)
     if not show_all:
-        # An old run's alerts are folded, but its failure is the first thing to know about it.
-        failed = {run.run for run in worth_listing(runs, now) if run.state == "failed"}
-        groups = [
-            group
-            for group in groups
-            if not all(a.is_folded for a in group) or (group[0].run in failed and not group[0].resolution)
-        ][:_MOST_ALERTS]
+        groups = pressing(groups, worth_listing(runs, now))[:_MOST_ALERTS]
     if groups:
         longest = None if show_all else 2 * screen.console.width
         yield section("Alerts", alert_list(groups, now, {run.run: screen.name(run) for run in runs}, longest))
     if rest := len(every_group) - len(groups):
-        yield text(f"Not shown: {counted(rest, 'older or resolved alert')}. `--all` lists them.", "dim")
+        yield text(f"Not shown: {counted(rest, 'other alert')}. `--all` lists them.", "dim")
 
 
 def _changes(screen: Screen, changes: Changes, show_all: bool, now: datetime) -> Iterator[RenderableType]:

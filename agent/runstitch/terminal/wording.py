@@ -37,11 +37,11 @@ def alert_list(
         if len(group) > 1:
             since = f" since {local_time(oldest.happened_at, now)}" if oldest.happened_at else ""
             words += text(f"{len(group)} times{since}. Last: ", "yellow")
-        words += text(newest.message, "dim" if newest.is_folded else "")
+        words += text(newest.gist if longest else newest.message, "dim" if newest.is_folded else "")
         if longest:
             words.truncate(longest, overflow="ellipsis")
         if newest.resolution:
             words += text(f" {newest.resolution}", "green")
-        return [text(newest.happened_at and local_time(newest.happened_at, now), "dim"), words]
+        return [text(local_time(newest.happened_at, now) if newest.happened_at else None, "dim"), words]
 
     return pairs(map(row, groups))
