@@ -44,7 +44,7 @@ ANSWERS = [
     ("run step value", [("clip_seed1", 20, 0.7), ("clip_seed2", 20, 0.7), ("control", 20, 0.7)]),
     ("run step", [("clip_seed2", 12), ("clip_seed1", 17), ("control", None)]),
     ("run step value", [("clip_seed2", 25, 9), ("clip_seed2", 33, "nan")]),
-    ("seed_group step n mean", [("clip", 40, 2, 1.0)]),
+    ("seed_group n mean difference", [("clip", 2, 0.8875, 0)]),
     (
         "slurm_id last_step ending resumed_at steps_redone",
         [
