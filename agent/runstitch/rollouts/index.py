@@ -7,10 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from runstitch.formats.events import Problem
-from runstitch.formats.masking import mask_secrets
-from runstitch.rollouts.chat import to_messages
 from runstitch.rollouts.layout import may_hold_rollouts, stream_identity
-from runstitch.rollouts.model import Json, MalformedError, Position, Rollout, Trace
+from runstitch.rollouts.model import MalformedError, Position, Rollout, Trace
 from runstitch.rollouts.reading import malformed_if_misshapen, read_rollouts
 
 __all__ = [
@@ -19,12 +17,8 @@ __all__ = [
     "RolloutSummary",
     "may_hold_rollouts",
     "read_summaries",
-    "read_transcript",
     "stream_identity",
 ]
-
-_MAX_MESSAGES = 40
-_MAX_CHARACTERS = 2000
 
 
 class RolloutSummary(Struct):
@@ -88,38 +82,3 @@ def _text_bytes(trace: Trace) -> int | None:
             return len(msgspec.json.encode(list(distinct.values())))
     except MalformedError:
         return None
-
-
-def read_transcript(path: Path, offset: int, line: int) -> list[tuple[str, str]]:
-    """Role and text of a summary's longest conversation, shortened and masked; empty if it is gone."""
-    try:
-        rollout = _rollout_at(path if path.exists() else Path(f"{path}.zst"), offset, line)
-        trace = rollout.best_trace() if rollout else None
-        with malformed_if_misshapen():
-            branches = [branch.messages for branch in trace.conversations()] if trace else []
-            messages = to_messages(max(branches, key=len, default=[]))
-    except (OSError, MalformedError):
-        return []
-    if (extra := len(messages) - _MAX_MESSAGES) > 1:
-        half = _MAX_MESSAGES // 2
-        messages[half:-half] = [{"role": "…", "content": f"{extra} messages left out"}]
-    return [(_quoted(message["role"]), _quoted(_text_of(message))) for message in messages]
-
-
-def _rollout_at(path: Path, offset: int, line: int) -> Rollout | None:
-    for item in read_rollouts(path, offset, line - 1):
-        if isinstance(item, Rollout) and item.line >= line:
-            return item if item.line == line else None
-    return None
-
-
-def _text_of(message: Json) -> str:
-    functions = [call["function"] for call in message.get("tool_calls", [])]
-    calls = [f"{function['name']}({function['arguments']})" for function in functions]
-    return "\n".join(filter(None, [message.get("reasoning_content"), message["content"], *calls]))
-
-
-def _quoted(text: str) -> str:
-    text = mask_secrets(text)  # First: a secret cut in two would no longer be recognised.
-    half = _MAX_CHARACTERS // 2
-    return text if len(text) <= _MAX_CHARACTERS else f"{text[:half]}\n…\n{text[-half:]}"
