@@ -21,18 +21,24 @@ placed as (
     left join current_jobs on current_jobs.run = jobs.run and current_jobs.job = jobs.job
 ),
 
--- Retired jobs come first, so that the current series ends in the newest job.
+chained as (
+    select
+        *,
+        if(is_in_chain, lag(job) over chain, parent) as resumes,
+        is_in_chain and lead(job) over chain is null as ends_chain
+    from placed
+    window chain as (partition by run, is_in_chain order by inherited_depth nulls last, "position")
+),
+
+-- A job comes after its parent, and the current series ends in the newest job.
 listed as (
     select
         run, job, root, slurm_id, resumed_at, first_step, last_step,
         row_number() over lineage as "position",
-        case
-            when not is_in_chain then parent
-            when lag(is_in_chain) over lineage then lag(job) over lineage
-        end as resumes,
+        resumes,
         counter as main_counter
-    from placed
-    window lineage as (partition by run order by is_in_chain, inherited_depth nulls last, placed."position")
+    from chained
+    window lineage as (partition by run order by ends_chain, inherited_depth nulls last, chained."position")
 )
 
 select

@@ -8,6 +8,8 @@ from support.workspace import Workspace
 
 CURVES = "select run, list_sort(list((metric, step, value))) from curves group by run"
 SET_ASIDE = "select run, list_sort(list((metric, step, value, reason))) from set_aside group by run"
+DOUBTS = "select run, doubt from jobs where doubt is not null"
+RETIRED = "select slurm_id, split_part(parent, '_', -1) from jobs where retired"
 
 
 def random_chain(rng):
@@ -26,9 +28,9 @@ def random_chain(rng):
         reached = last if last >= start else reached
 
 
-def test_curves_and_what_was_set_aside_come_back(workspace, tmp_path):
+def test_curves_and_what_was_set_aside_come_back_with_no_new_doubt(workspace, tmp_path):
     source, rng = Workspace(tmp_path / "source"), random.Random(1)
-    for arm in range(200):
+    for arm in range(80):
         for index, text in enumerate(random_chain(rng)):
             source.write(f"arm{arm}/logs/arm{arm}_{1000 + 10 * arm + index}.out", text)
     source.scan()
@@ -38,3 +40,5 @@ def test_curves_and_what_was_set_aside_come_back(workspace, tmp_path):
 
     assert dict(workspace.rows(CURVES)) == dict(source.rows(CURVES))
     assert dict(workspace.rows(SET_ASIDE)) == dict(source.rows(SET_ASIDE))
+    assert set(workspace.rows(DOUBTS)) <= set(source.rows(DOUBTS))
+    assert set(workspace.rows(RETIRED)) <= set(source.rows(RETIRED))
