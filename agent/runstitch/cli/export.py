@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from runstitch.cli.options import Invocation, with_invocation
+from runstitch.cli.options import Invocation, with_found_invocation
 
 FORMATS = ("csv", "parquet", "html", "duckdb", "png", "svg", "pdf")
 
@@ -28,7 +28,7 @@ FORMATS = ("csv", "parquet", "html", "duckdb", "png", "svg", "pdf")
     "--smooth", metavar="ema:0.9|mean:5|none", help="Figures: the smoothing.  [default: as on the site]"
 )
 @click.option("--size", metavar="WIDTHxHEIGHT", help="Figures: of each chart inside its axes, in points.")
-@with_invocation
+@with_found_invocation
 def export(
     invocation: Invocation,
     destination: Path,

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from runstitch.ingest.exported_parquet import MARK, copy_as_csv
-from runstitch.store import head, models, segments
+from runstitch.store import head, models, reference, segments
 from runstitch.store.engine import Connection, quote
 from runstitch.store.scripts import scripts
 
@@ -45,6 +45,7 @@ def export_database(connection: Connection, destination: Path) -> None:
                 connection.execute(f"insert into portable.{table} by name from {rows}")
             segments.define_views(connection, destination.parent)
             models.define_views(connection)
+            reference.write_comments(connection)
         finally:
             connection.execute(f"use {source}; detach portable")
 

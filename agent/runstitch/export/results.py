@@ -9,11 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
 from typing import Any, TextIO
 
-import duckdb
-
-from runstitch.errors import UserError
 from runstitch.inert import show_controls
-from runstitch.store.engine import Connection
 
 Rows = Iterable[Sequence[Any]]
 
@@ -23,29 +19,8 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 _ROWS_THAT_SET_WIDTHS = 10_000
 
 
-def write_query(connection: Connection, query: str, output_format: str, stream: TextIO) -> None:
-    try:
-        if not connection.extract_statements(query):
-            raise UserError('The query is empty; give one such as "from runs".')
-        result = connection.execute(query)
-        names = [name for name, *_ in result.description or ()]
-        # The first rows are fetched before anything is written, so that an error leaves no half output.
-        first = result.fetchmany(_ROWS_THAT_SET_WIDTHS)
-        rest = itertools.chain.from_iterable(iter(lambda: result.fetchmany(2048), []))
-        _WRITERS[output_format](names, itertools.chain(first, rest), stream)
-    except duckdb.Error as error:
-        cause = " ".join(str(error).split("\n\nLINE")[0].split())
-        raise UserError(f"The query failed: {cause.rstrip('.!?')}; {_remedy(query, cause)}.") from error
-
-
-def _remedy(query: str, cause: str) -> str:
-    column = re.search(r'Referenced column ("[^"]*")', cause)
-    if column and column[1] in query:
-        return "if that is text and not a column, write it in 'single quotes'"
-    return "correct it (`show tables` lists the views, `describe VIEW` their columns)"
-
-
 def write_table(names: Sequence[str], rows: Rows, stream: TextIO) -> None:
+    """For a pipe: it streams, where a table library would hold every row."""
     rows = iter(rows)
     first = list(itertools.islice(rows, _ROWS_THAT_SET_WIDTHS))
     widths = [max(len(printable(row[column])) for row in [names, *first]) for column in range(len(names))]
@@ -70,9 +45,6 @@ def write_json(names: Sequence[str], rows: Rows, stream: TextIO) -> None:
     for index, row in enumerate(rows):
         stream.write((",\n " if index else "") + json.dumps(_plain(dict(zip(keys, row, strict=True)))))
     stream.write("]\n")
-
-
-_WRITERS = {"table": write_table, "csv": write_csv, "json": write_json}
 
 
 def _is_number(value: Any) -> bool:
