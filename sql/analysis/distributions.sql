@@ -1,2 +1,2 @@
--- `distributions_of` every curve.
-create or replace view distributions as from distributions_of(curves);
+-- `distributions_of` the values behind every curve.
+create or replace view distributions as from distributions_of(sampled_values);

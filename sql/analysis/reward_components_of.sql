@@ -23,5 +23,5 @@ named as (
 
 unlike as (from named qualify metric = max(metric) over (partition by run, name, digest))
 
-select run, metric, if(count(*) over (partition by run, name) > 1, stem, name) as name, has_signal
+select run, metric, case when count(*) over (partition by run, name) > 1 then stem else name end as name, has_signal
 from unlike;

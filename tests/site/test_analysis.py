@@ -15,11 +15,13 @@ def database(*series, counter=""):
         "create table runs as select unnest(['a', 'b', 'c']) as run, unnest(['g', 'g', null]) as seed_group"
     )
     connection.execute("create table run_roles as select 'b' as run, 'reward' as role, 'score' as metric")
+    connection.execute("create view sampled_values as from curves")
     for run, metric, values in series:
         # As text, because a NaN parameter in a list arrives as null.
         arguments = [run, metric, list(values), list(map(str, values.values())), counter]
         connection.execute("insert into curves select ?, ?, unnest(?), unnest(?)::double, ?", arguments)
-    models.define_views(connection, [name.removesuffix(".sql") for name in scripts("analysis")])
+    names = {name.removesuffix(".sql") for name in scripts("analysis")} - {"sampled_values"}
+    models.define_views(connection, names)
     return lambda query: connection.execute(query).fetchall()
 
 

@@ -7,7 +7,7 @@ import altair as alt
 from runstitch.charts.style import COLOR, FULL_HEIGHT, INK, X, Y
 
 QUERY = """
-with rewards as {materialized} (select run, metric, value from curves where {series})
+with rewards as {materialized} (select run, metric, value from sampled_values where {series})
 
 select run, low, high, bins.points as y, whole.points, mean, min, max, std
 from value_bins_of(rewards) as bins
