@@ -1,6 +1,6 @@
 """Measures publishing the site and opening it, beside the same charts in plain Vega-Lite.
 
-    python benchmarks/pages.py
+    python benchmarks/pages.py [--workloads arms long many]
 
 Needs `chromium` on PATH. Browser times are wall time, the median of five loads; the others are CPU time.
 """
@@ -15,6 +15,7 @@ import tempfile
 import time
 from datetime import datetime, timedelta
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
 from playwright.sync_api import sync_playwright
@@ -32,6 +33,9 @@ HEADLINE = [
     "policy/policy_kl",
     "policy/raw_grad_norm",
 ]
+WORKLOADS = {"arms": (6, 2000, 100), "long": (1, 1_000_000, 10), "many": (2000, 100, 10)}
+"""Runs, steps and metrics."""
+BEGAN = datetime.now().replace(microsecond=0) - timedelta(days=12)
 TIME_THE_CHARTS = """window.drawnAt = [];
 (function check() {
     const drawn = document.querySelectorAll('.vega-embed:has(.mark-line path)').length;
@@ -50,7 +54,7 @@ def write_log(logs: Path, run: int, steps: range, metrics: int) -> None:
     with file.open("a") as log:
         for step, row in zip(steps, noise, strict=True):
             values = dict(zip(names, (row + step / (step + 300 + 20 * run)).tolist(), strict=True))
-            when = datetime(2026, 1, 1) + timedelta(minutes=step)
+            when = BEGAN + timedelta(seconds=step)
             log.write(
                 f"{when}.000 | INFO | WANDB_MIRROR kind=train step={step} metrics={json.dumps(values)}\n"
             )
@@ -76,13 +80,19 @@ def time_to_draw(browser, file: Path) -> str:
         page.add_init_script(TIME_THE_CHARTS)
         devtools = page.context.new_cdp_session(page)
         devtools.send("Performance.enable", {"timeDomain": "threadTicks"})
+        requested = set()
+        page.on("request", lambda request, urls=requested: urls.add(Path(urlsplit(request.url).path)))
         page.goto(file.as_uri())
         page.wait_for_function("drawnAt.length >= 6")
         metrics = {one["name"]: one["value"] for one in devtools.send("Performance.getMetrics")["metrics"]}
         loads.append([*page.evaluate("[drawnAt[0], drawnAt[5]]"), metrics["TaskDuration"]])
+        data = sum(one.stat().st_size for one in requested if one.parent.name != "assets" and one != BUNDLE)
         page.close()
     first, sixth, cpu = map(statistics.median, zip(*loads, strict=True))
-    return f"first chart after {first:.2f} s, six after {sixth:.2f} s ({cpu:.2f} s CPU in the page's thread)"
+    return (
+        f"first chart after {first:.2f} s, six after {sixth:.2f} s ({cpu:.2f} s CPU in the page's thread),"
+        f" from {data / 1e6:.2f} MB of data"
+    )
 
 
 def write_plain_page(folder: Path) -> Path:
@@ -123,7 +133,7 @@ def measure(browser, folder: Path, runs: int, steps: int, metrics: int, beside_p
     site.beat(Pulse("watching", time.time(), 3600, "benchmark"))
     page = browser.new_page(viewport={"width": 1440, "height": 1100})
     page.goto((folder / "site" / "index.html").as_uri())
-    for step in range(steps + 1, steps + 4):
+    for step in range(steps + 1, steps + 6):
         write_log(folder / "logs", runs - 1, range(step, step + 1), metrics)
         updates.append(publish(site, folder, {live: str(step)}))
         seen_at = page.wait_for_function(WHEN_COUNTED, arg=f"{live}({step:,})").json_value()
@@ -141,15 +151,14 @@ def measure(browser, folder: Path, runs: int, steps: int, metrics: int, beside_p
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, nargs="+", default=[6, 60, 250], help="workloads to measure")
+    parser.add_argument("--workloads", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
     parser.add_argument("--keep", type=Path, help="a new folder in which to leave the logs and sites")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for runs in options.runs:
-            steps, metrics = (2000, 100) if runs <= 60 else (500, 20)
-            folder = (options.keep or Path(scratch)).absolute() / str(runs)
-            measure(browser, folder, runs, steps, metrics, beside_plain=runs <= 6)
+        for name in options.workloads:
+            folder = (options.keep or Path(scratch)).absolute() / name
+            measure(browser, folder, *WORKLOADS[name], beside_plain=name == "arms")
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-select file, line, message, count(*) over () as total from problems order by all limit 200;
+select file, line, message from problems order by all;

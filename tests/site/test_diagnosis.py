@@ -125,3 +125,15 @@ def test_what_could_not_be_read_is_listed_on_the_runs_own_page(tmp_path):
     assert "metrics.jsonl:2" in pages["torn"]
     assert message[:12] in pages["torn"]
     assert "reading problem" not in pages["clean"]
+
+
+def test_estimated_times_are_marked(browser, tmp_path):
+    dashboard = Dashboard(tmp_path).log("logged", range(1, 9), 1, is_timed=True, loss=float)
+    lines = (f"{stamp(step)}Generated a batch\n{step_line(step, loss=step)}" for step in range(1, 9))
+    dashboard.write("guessed/train.log", "".join(lines))
+    with visit(browser, dashboard.publish().url("index.html#x=hours")) as page:
+        assert {row["series"] for row in drawn(page, "top:loss")} == {"logged", "guessed"}
+        assert (
+            card(page, "top:loss").query_selector(".remarks").inner_text()
+            == "≈ times are estimated for guessed"
+        )

@@ -74,14 +74,19 @@ def test_png_and_pdf_figures_are_real_images(tmp_path):
     assert (np.asarray(Image.open(png).convert("RGB")) == (255, 0, 0)).all(axis=2).sum() > 1000
 
 
-def test_a_comparison_with_more_curves_than_colours_has_no_legend(tmp_path):
+def test_runs_that_share_a_colour_are_told_apart_unless_there_are_too_many(browser, tmp_path):
     dashboard = Dashboard(tmp_path)
     for number in range(len(PALETTE) + 1):
         dashboard.log(f"arm{number}x", [1, 2], 100 + number, speed=float)
     dashboard.publish()
-    comparison, *_ = export_figures(dashboard.connection, dashboard.config, tmp_path, None, "svg")
+    [comparison] = export_figures(dashboard.connection, dashboard.config, tmp_path / "speed.svg", None, "svg")
     assert "17 curves, too many to name" in text_of(comparison)
     assert "arm" not in text_of(comparison)
+    twins = [run for run, color in dashboard.site.colors.items() if color == PALETTE[0]]
+    panels = Panels(dashboard.connection, dashboard.config, twins, Look(), dashboard.folder)
+    in_figure = list(panels.comparison("speed", panels.metrics_for("speed")).legend.values())
+    with visit(browser, dashboard.url(f"index.html#show={','.join(twins)}")) as page:
+        assert [row["color"] for row in drawn(page, "speed")[::2]] == in_figure == list(PALETTE[:2])
 
 
 def test_a_memory_limit_that_kills_the_converter_is_named():

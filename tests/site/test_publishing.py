@@ -13,7 +13,7 @@ from runstitch.config.schema import Config
 from runstitch.render import bundle, series, summaries
 from runstitch.render.colors import PALETTE, assign_colors
 from runstitch.render.heads import read_heads
-from runstitch.render.names import short_slugs, slug
+from runstitch.render.names import short_labels, short_slugs, slug
 from runstitch.render.site import Pulse, Site
 from support.sites import Dashboard
 
@@ -192,3 +192,14 @@ def test_short_runs_share_their_queries_and_keep_their_own_series(tmp_path, monk
             n * n,
             n * (n - 1),
         )
+
+
+def test_short_labels_keep_what_tells_runs_apart():
+    stem = "qwen2.5-7b-instruct-grpo-math-long-prompt"
+    grid = [f"{stem}-{rate}-{stem}-{size}" for rate in ("lr1", "lr2") for size in ("b8", "b16")]
+    trials = [f"train_{n}f3a_batch_size={n},epochs=50,learning_rate=0.00{n},decay=0.{n}" for n in range(3)]
+    for names in (grid, trials, [stem], [stem, f"{stem}-v2", "tiny"]):
+        short = {name: name for name in names} | short_labels({name: name for name in names})
+        assert len(set(short.values())) == len(names)
+        assert max(map(len, short.values())) <= 32
+    assert all(word in short_labels({name: name for name in grid})[grid[0]] for word in ("lr1", "b8"))

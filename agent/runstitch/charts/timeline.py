@@ -37,11 +37,11 @@ def spec() -> Any:
         x2="x2:Q", y=alt.value(16), y2=alt.value("height"), color=COLOR, tooltip="text:N"
     )
     jobs = placed.transform_aggregate(x="min(x)", end="max(x2)", groupby=["job", "name"])
-    room = alt.ExprRef("max(scale('x', datum.end) - scale('x', datum.x) - 5, 1)")
+    fits = "scale('x', datum.end) - scale('x', datum.x) > 6 * length(datum.name)"
     return alt.layer(
         bars,
         jobs.mark_rule(color=INK, opacity=0.6).encode(y=alt.value(2), y2=alt.value("height")),
-        jobs.mark_text(color=INK, align="left", dx=3, fontSize=10, limit=room, ellipsis=" ").encode(
-            y=alt.value(7), text="name:N"
-        ),
+        jobs.mark_text(
+            color=INK, align="left", dx=3, fontSize=10, text=alt.ExprRef(f"{fits} ? datum.name : ''")
+        ).encode(y=alt.value(7)),
     ).encode(x=X["linear"].scale(nice=False))

@@ -13,7 +13,7 @@ from runstitch.export.look import Look
 from runstitch.export.panel import Panel
 from runstitch.export.selection import site_colors
 from runstitch.render import wording
-from runstitch.render.colors import PALETTE
+from runstitch.render.colors import PALETTE, told_apart
 from runstitch.render.headline import ROLE_TITLES, metric_title
 from runstitch.render.heads import read_heads
 from runstitch.render.names import short_labels
@@ -46,7 +46,8 @@ class Panels:
         self.heads = list(read_heads(connection, config, runs).values())
         palette = site_colors(connection, site)
         entries = [head.entry for head in self.heads]
-        self._colors = {entry.run: entry.color or palette[entry.run] for entry in entries}
+        own = {entry.run: entry.color or palette[entry.run] for entry in entries}
+        self._colors = own | told_apart({entry.run: own[entry.run] for entry in entries if not entry.color})
         uses = Counter(entry.label for entry in entries)
         labels = {entry.run: entry.label if uses[entry.label] == 1 else entry.run for entry in entries}
         self._labels = labels | short_labels(labels, _LONGEST_LABEL)

@@ -45,7 +45,7 @@ def build_catalog(
             "gap": config.smoothing.gap,
             "window": config.smoothing.window,
             "baseline": config.site.baseline,
-            "problems": problems[0]["total"] if problems else 0,
+            "problems": len(problems),
         },
         sections={
             "notices": render("parts/notices", notices=notices),

@@ -47,3 +47,12 @@ def _assign(activity: Mapping[str, float], earlier: Mapping[str, str], first: in
             colors[run] = idle_first.pop(0)
             idle_first.append(colors[run])
     return colors
+
+
+def told_apart(colors: Mapping[str, str]) -> dict[str, str]:
+    """For runs on one chart: a later one whose colour is taken borrows a free one. As `Chosen.lendColors`."""
+    free = [color for color in PALETTE if color not in colors.values() and len(colors) <= len(PALETTE)]
+    result: dict[str, str] = {}
+    for run, color in colors.items():
+        result[run] = free.pop(0) if free and color in result.values() else color
+    return result

@@ -1,6 +1,7 @@
 """A run in a few words: its entry in the catalog, its warnings, and what its seams say."""
 
 from runstitch.config.schema import Config
+from runstitch.formats.events import RECORD_NUMBER
 from runstitch.render import wording
 from runstitch.render.colors import chosen_color
 from runstitch.render.headline import metric_title
@@ -35,13 +36,16 @@ def entry_of(
         folders=[root for root in facts["roots"] or () if root],
         step=facts["last_step"],
         total_steps=facts["total_steps"],
-        counts_records=facts["step_source"] == "record number",
+        counts_records=facts["step_source"] == RECORD_NUMBER,
         time_left=wording.duration(facts["eta_seconds"]) if is_timed else None,
         activity=facts["last_activity"] or 0.0,
         jobs=facts["jobs"] or 0,
         retired_jobs=facts["retired_jobs"] or 0,
         lead=Lead(
-            metric_title(config, lead.metric), None if lead.tally.ends_badly else lead.tally.last, sketch
+            lead.metric,
+            metric_title(config, lead.metric),
+            None if lead.tally.ends_badly else lead.tally.last,
+            sketch,
         )
         if lead
         else None,

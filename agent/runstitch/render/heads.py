@@ -46,9 +46,11 @@ class HeadMaker:
         self._connection, self._config, self._write, self._quote = connection, config, write, quote
         self._is_live = is_live
 
-    def make(self, versions: Mapping[str, str], earlier: Mapping[str, Head]) -> Iterator[Head]:
+    def make(
+        self, versions: Mapping[str, str], earlier: Mapping[str, Head], problems: Sequence[Row] = ()
+    ) -> Iterator[Head]:
         """What is unchanged since a run's `earlier` head is not read again."""
-        reports = read_reports(self._connection, list(versions))
+        reports = read_reports(self._connection, list(versions), problems)
         drafts = [Draft(report, earlier.get(run), self._config) for run, report in reports.items()]
         self._add_points(drafts)
         self._add_tables(drafts)
@@ -56,10 +58,13 @@ class HeadMaker:
         return (self._head(draft, versions[draft.run]) for draft in drafts)
 
     def _add_points(self, drafts: Sequence[Draft]) -> None:
-        for draft in drafts:
-            if before := draft.earlier:
-                packer = self._packer(draft, "curves")
-                draft.layouts["curves"] = packer.update(before.layouts["curves"], before.settled_before)
+        grown = {draft: draft.earlier for draft in drafts if draft.earlier}
+        starts = {draft.run: head.layouts["curves"].start_of_tail for draft, head in grown.items()}
+        by_run = {draft.run: draft for draft in grown}
+        for run, tail in Points(self._connection, "curves").read_tails(starts):
+            draft = by_run[run]
+            before, packer = grown[draft], self._packer(draft, "curves")
+            draft.layouts["curves"] = packer.update(before.layouts["curves"], before.settled_before, tail)
         for origin in ("curves", "aside", "rollouts"):
             lacking = {draft.run: draft for draft in drafts if origin not in draft.layouts}
             for run, reading in Points(self._connection, origin).read_whole(list(lacking)):
@@ -97,7 +102,7 @@ class HeadMaker:
         values = {metric: (one.tally.last, one.tally.low, one.tally.high) for metric, one in curves.items()}
         transcripts = self._quote(draft.run) if self._quote else ()
         context = {"report": report, "run": report.facts, "warnings": warnings, "summary": summary}
-        context |= {"tables": tables, "transcripts": transcripts}
+        context |= {"entry": entry, "tables": tables, "transcripts": transcripts}
         sections = {
             "facts": True,
             "distribution": summary.histogram,

@@ -92,9 +92,9 @@ class Packer:
         self._series: dict[Key, Placed] = {}
         self._ranges: list[Range] = []
 
-    def update(self, earlier: Layout, unchanged_below: int) -> Layout:
+    def update(self, earlier: Layout, unchanged_below: int, reading: Reading) -> Layout:
+        """`reading` has the points from the start of its tail on."""
         if unchanged_below >= earlier.start_of_tail:
-            reading = self._read(earlier.start_of_tail)
             if not earlier.ranges:
                 return self.lay_out(reading)
             is_last_full = earlier.ranges[-1].size > PIECE_POINTS / 2

@@ -26,17 +26,31 @@ def short_slugs(names: Iterable[str]) -> list[str]:
 
 
 def short_labels(labels: Mapping[str, str], longest: int = 32) -> dict[str, str]:
-    """Short forms of the labels that are too long for a legend. The words that most labels share go first."""
-    words = {run: re.findall(r"[^-_/ ]*[-_/ ]?", label)[:-1] for run, label in labels.items()}
-    uses = Counter(word for some in words.values() for word in set(some))
+    """Short forms of the labels that are too long for a legend.
+
+    The words that most labels share go first, and none goes that is needed to tell a label from the others.
+    """
+    words = {run: re.findall(r"[^-_/ @,]*[-_/ @,]?", label)[:-1] for run, label in labels.items()}
+    users: dict[str, set[str]] = {}
+    for run, some in words.items():
+        for word in some:
+            users.setdefault(word, set()).add(run)
+
+    def matches(kept: Iterable[str]) -> int:
+        sets = sorted((users[word] for word in kept if word != _CUT), key=len)
+        return len(sets[0].intersection(*sets[1:])) if sets else 0
+
     short = {}
     for run, label in labels.items():
-        kept = list(words[run])
-        for place in sorted(range(len(kept)), key=lambda place: -uses[words[run][place]]):
-            if len(label) <= longest or uses[kept[place]] == 1 or kept.count(_CUT) == len(kept) - 1:
+        kept = words[run]
+        for _, place in sorted((-len(users[word]), place) for place, word in enumerate(kept)):
+            if len(label) <= longest:
                 break
-            kept[place] = _CUT
-            label = re.sub(f"[-_/ ]?{_CUT}+", _CUT, "".join(kept))
+            fewer = [*kept[:place], _CUT, *kept[place + 1 :]]
+            if len(users[kept[place]]) == len(labels) > 1 or matches(fewer) == matches(kept):
+                kept, label = fewer, re.sub(f"[-_/ @,]?{_CUT}+", _CUT, "".join(fewer))
         short[run] = label
     taken = Counter(short.values())
-    return {run: label for run, label in short.items() if label != labels[run] and taken[label] == 1}
+    return {
+        run: label for run, label in short.items() if label not in (labels[run], _CUT) and taken[label] == 1
+    }

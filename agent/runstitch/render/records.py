@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Raw, Struct
 
+from runstitch.formats.events import RECORD_NUMBER
 from runstitch.render.layout import Layout, Placed
 from runstitch.render.queries import Row
 from runstitch.render.smoothing import Smoother
@@ -34,6 +35,7 @@ class Caution(Struct, frozen=True):
 class Lead(Struct, frozen=True):
     """The metric that stands for a run in the table."""
 
+    metric: str
     title: str
     value: float | None
     sketch: list[int]
@@ -152,7 +154,7 @@ class Head(Listing, frozen=True, kw_only=True, dict=True):
 
     def counter_of(self, metric: str) -> str:
         """What the steps of a series count."""
-        return self.curves[metric].counter or ("record number" if self.entry.counts_records else "step")
+        return self.curves[metric].counter or (RECORD_NUMBER if self.entry.counts_records else "step")
 
 
 class Catalog(Struct):

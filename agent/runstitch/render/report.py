@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from runstitch.render.queries import Row, rows, rows_by_run, source
 from runstitch.store.engine import Connection
 
-_TABLES = ("jobs", "alerts", "seams", "param_changes", "notes", "problems")
+_TABLES = ("jobs", "alerts", "seams", "param_changes", "notes")
 
 
 @dataclass(frozen=True)
@@ -41,12 +41,24 @@ class RunReport:
         ]
 
 
-def read_reports(connection: Connection, runs: Sequence[str]) -> dict[str, RunReport]:
+def read_reports(
+    connection: Connection, runs: Sequence[str], problems: Sequence[Row]
+) -> dict[str, RunReport]:
+    """Each run gets those of `problems` that are about its files."""
+    by_file: dict[str, list[Row]] = {}
+    for problem in problems:
+        by_file.setdefault(problem["file"], []).append(problem)
+
+    def problems_of(jobs: Sequence[Row]) -> list[Row]:
+        files = sorted({file for job in jobs for file in job["files"] or ()})
+        return [problem for file in files for problem in by_file.get(file, ())]
+
     tables = {name: rows_by_run(connection, source(f"run_{name}"), runs=runs) for name in (*_TABLES, "roles")}
     digests = rows_by_run(connection, source("digests"), runs=runs)
     return {
         facts["run"]: RunReport(
             facts=facts,
+            problems=problems_of(tables["jobs"][facts["run"]]),
             digests={row["topic"]: row["digest"] for row in digests[facts["run"]]},
             roles={row["role"]: row["metric"] for row in tables["roles"][facts["run"]]},
             **{name: tables[name][facts["run"]] for name in _TABLES},

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -21,6 +21,7 @@ Key = tuple[str, str, str]
 PIECE_POINTS = 400_000
 BEFORE_ALL, AFTER_ALL = -(2**63), 2**63 - 1
 _SAMPLES_PER_PIECE = 400
+_NEARBY_STEPS = 1024
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,17 @@ class Points:
                 found = self._fetch([run for run in batch if run in sizes], BEFORE_ALL)
                 yield from ((run, _in_one_piece(found.get(run, []))) for run in batch)
 
+    def read_tails(self, starts: Mapping[str, int]) -> Iterator[tuple[str, Reading]]:
+        """Each run from its own step on. Runs that are about as far along share a query."""
+        ordered = sorted(starts, key=starts.__getitem__)
+        for _, alike in itertools.groupby(ordered, lambda run: starts[run] // _NEARBY_STEPS):
+            runs = list(alike)
+            found = self._fetch(runs, starts[runs[0]], limit=PIECE_POINTS)
+            is_whole = sum(len(one.steps) for series in found.values() for one in series) < PIECE_POINTS
+            for run in runs:
+                own = [one.between(starts[run], AFTER_ALL) for one in found.get(run, ())]
+                yield run, _in_one_piece(own) if is_whole else self.read(run, starts[run])
+
     def read(self, run: str, start: int) -> Reading:
         reading = _in_one_piece(self._fetch([run], start, limit=PIECE_POINTS).get(run, []))
         return reading if reading.lengths.total() < PIECE_POINTS else self._read_in_pieces(run, start)
@@ -99,6 +111,7 @@ class Points:
 
 
 def _in_one_piece(series: list[Series]) -> Reading:
+    series = [one for one in series if len(one.steps)]
     return Reading(Counter({one.key: len(one.steps) for one in series}), [series])
 
 

@@ -20,7 +20,7 @@ from runstitch.render.heads import HeadMaker, head_file, page_file
 from runstitch.render.names import slug
 from runstitch.render.pages import render
 from runstitch.render.payloads import as_script, fingerprint, read_script
-from runstitch.render.queries import rows, source
+from runstitch.render.queries import Row, rows, source
 from runstitch.render.records import Catalog, Changes, Head, Listing, Pulse
 from runstitch.render.staging import Staging, staged
 from runstitch.render.transcript import Quoter, Transcript
@@ -45,6 +45,7 @@ class Site:
         """For each run that could not be drawn, at which version, and why."""
         self._catalog = read_script(folder / CATALOG_FILE, Catalog)
         self._changes = read_script(folder / "changes.js", Changes)
+        self._problems: list[Row] = []
         self._has_published = False
         self.colors = self._catalog.colors if self._catalog else published_colors(folder)
 
@@ -67,6 +68,7 @@ class Site:
         ]
         assets = {f"assets/{name}": name for name in asset_names()}
         is_new_edition = not self._changes or self._changes.edition != self._edition
+        self._problems = rows(connection, source("problems"))
         with staged(self._folder) as staging:
             for file, name in assets.items():
                 if is_new_edition or file not in present:
@@ -135,7 +137,7 @@ class Site:
         try:
             for head in HeadMaker(
                 connection, self._config, write, self._transcripts, self._has_published
-            ).make(versions, earlier):
+            ).make(versions, earlier, self._problems):
                 name = head.entry.slug
                 staging.write(
                     page_file(name), self._page("run", "../", entry=head.entry, sections=head.sections)
@@ -168,11 +170,10 @@ class Site:
         notices: Sequence[str],
         present: set[str],
     ) -> Catalog:
-        problems = rows(connection, source("problems"))
         # A notice may quote a path that is not UTF-8.
         notices = [notice.encode(errors="replace").decode() for notice in notices]
         shape = fingerprint(
-            self._edition, {run: one.shape for run, one in listings.items()}, problems, notices
+            self._edition, {run: one.shape for run, one in listings.items()}, self._problems, notices
         )
         earlier = self._catalog
         if (
@@ -187,7 +188,7 @@ class Site:
             self._config,
             (listing.entry for listing in listings.values()),
             version=shape + fingerprint({run: one.entry.version for run, one in listings.items()}),
-            problems=problems,
+            problems=self._problems,
             notices=notices,
             earlier_colors=self.colors,
         )

@@ -61,6 +61,9 @@ const Dom = {
   /** A sentence in which `backticks` mark names. */
   prose: (text) => text.split("`").map((piece, index) => (index % 2 ? Dom.make("code", {}, piece) : piece)),
 
+  /** A name that may wrap after its separators. */
+  breakable: (name) => name.split(/(?<=[/_])/).flatMap((piece) => [piece, Dom.make("wbr")]),
+
   /** Swaps in HTML that our templates rendered and escaped. */
   fill(element, html) {
     if (element) Dom.update(element, html, () => [Dom.make("template", { innerHTML: html }).content]);

@@ -13,7 +13,7 @@ class Run {
   }
 
   get color() {
-    const chosen = this.entry.color;
+    const chosen = this.entry.color ?? Chosen.borrowed.get(this);
     return Theme.visible(
       chosen && CSS.supports("color", chosen) ? chosen : Library.catalog.colors.get(this.entry.run),
     );

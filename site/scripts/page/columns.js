@@ -62,7 +62,7 @@ const Columns = {
               {},
               Marks.sketch(lead.sketch),
               Dom.make("b", {}, Words.number(lead.value ?? NaN)),
-              Columns.small(lead.title, lead.title),
+              Dom.make("small", { title: lead.title }, ...Dom.breakable(lead.title)),
             )
           : Columns.small("no metrics yet"),
       ],

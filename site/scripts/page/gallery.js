@@ -31,7 +31,8 @@ const Gallery = {
     return {
       key: isRole ? `top:${key}` : key,
       title: name,
-      isLazy: sources.some(({ place }) => place.bucket > 1),
+      // Drawing it ahead would load the files of all the other metrics.
+      isLazy: sources.some(({ place }) => place.pack && place.layout.ranges.length),
       subtitle: metrics
         .filter((metric) => metric.toLowerCase() !== name.toLowerCase() || metrics.length > 1)
         .join(", "),

@@ -20,6 +20,7 @@ const Overview = {
     if (isFront) return Projects.show();
 
     const chosen = Chosen.runs();
+    Chosen.lendColors(chosen);
     Summary.show(Projects.runs());
     Dom.get("runs-panel").hidden = Dom.get("charts").hidden = !Chosen.candidates().length && !chosen.length;
     Dom.get("seeds").parentElement.hidden = !chosen.some(({ entry }) => entry.group);
@@ -42,9 +43,14 @@ const Overview = {
       `The data of ${Words.some(missing)} could not be loaded, and is missing or out of date below. Trying again…`;
     Controls.show(runs);
     const options = { groupsSeeds: Controls.isOn("seeds") };
-    const cards = Library.catalog.headline
-      .map(([key, title]) => [key, Gallery.card(runs, key, { ...options, isRole: true, title })])
-      .filter(([, card]) => card);
+    const cardsOf = (keys) =>
+      keys
+        .map(([key, title]) => [key, Gallery.card(runs, key, { ...options, isRole: true, title })])
+        .filter(([, card]) => card);
+    const cards = cardsOf(Library.catalog.headline);
+    // Runs with none of the headline metrics are led by those that stand for them in the table.
+    const leads = new Set(runs.map(({ entry }) => entry.lead?.metric).filter(Boolean));
+    if (!cards.length) cards.push(...cardsOf([...leads].slice(0, 6).map((metric) => [metric])));
     Card.fill(
       Dom.get("headline"),
       cards.map(([, card]) => card),

@@ -66,7 +66,7 @@ const Projects = {
       const more = rest > 0 && Dom.make("li", {}, Dom.make("small", {}, `and ${Words.whole(rest)} more`));
       return some.length ? [Dom.make("h3", {}, title), Dom.make("ul", {}, ...items, more)] : [];
     };
-    return Dom.make(
+    const panel = Dom.make(
       "section",
       { className: "panel project" },
       Dom.make("h2", {}, Projects.link(name), Dom.make("small", {}, Words.counted(runs.length, "run"))),
@@ -75,5 +75,8 @@ const Projects = {
       ...list("Running", running, (run) => [progress(run)]),
       ...list("Changed lately", others, ({ entry }) => [`${entry.state} `, Marks.ago(entry.activity)]),
     );
+    // Panels differ much in height, so each takes as many of the grid's rows as it has lines.
+    panel.style.gridRow = `span ${panel.querySelectorAll("h3, li").length + 4}`;
+    return panel;
   },
 };

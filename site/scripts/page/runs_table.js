@@ -132,7 +132,7 @@ const RunsTable = {
   /** The same ticks, within reach after scrolling down to the charts. */
   showPicker(chosen) {
     const picker = Dom.get("picker");
-    picker.firstElementChild.textContent = `Runs ${chosen.size}/${Chosen.candidates().length}`;
+    picker.firstElementChild.textContent = `Runs ${Words.whole(chosen.size)}/${Words.whole(Chosen.candidates().length)}`;
     if (!picker.open) return;
     const choices = RunsTable.listed.map((run) => {
       run.choice ??= Dom.make(

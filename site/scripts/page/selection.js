@@ -5,6 +5,7 @@ const Chosen = {
   byDefault: new Set(),
   known: new Set(),
   project: null,
+  borrowed: new Map(),
 
   candidates: () => Projects.runs().filter((run) => run.isListed),
 
@@ -23,6 +24,22 @@ const Chosen = {
     // A mean over some of a group's seeds would mislead.
     const groups = new Set([...Chosen.byDefault].map(({ entry }) => entry.group).filter(Boolean));
     return all.filter((run) => Chosen.byDefault.has(run) || groups.has(run.entry.group));
+  },
+
+  /** Colours repeat after a while, so a charted run whose own is taken borrows a free one. As `told_apart`. */
+  lendColors(runs) {
+    const { colors, palette } = Library.catalog;
+    const own = new Map(
+      runs.filter(({ entry }) => !entry.color).map((run) => [run, colors.get(run.entry.run)]),
+    );
+    const free =
+      own.size > palette.length ? [] : palette.filter((color) => ![...own.values()].includes(color));
+    const taken = new Set();
+    Chosen.borrowed.clear();
+    for (const [run, color] of own) {
+      if (taken.has(color) && free.length) Chosen.borrowed.set(run, free.shift());
+      taken.add(color);
+    }
   },
 
   /** The URL gets the shorter list. After hiding a few runs, new ones still appear. */

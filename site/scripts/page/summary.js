@@ -15,6 +15,14 @@ const Summary = {
             "No metrics have been found yet. `runstitch explain FILE` says what is read from a log.",
           ),
         ),
+      Library.runs.size &&
+        !runs.length &&
+        Dom.make(
+          "p",
+          { className: "empty" },
+          "There is no such project now. ",
+          Dom.make("a", { href: "#" }, "See all"),
+        ),
       Summary.warnings(listed),
     ]);
     Dom.update(Dom.get("unlisted"), state, () => [
@@ -59,6 +67,7 @@ const Summary = {
           "Resolved or old. Each run's page lists its own.",
         ),
       problems &&
+        project === null &&
         Dom.make(
           "button",
           { className: "link", onclick: reveal },
