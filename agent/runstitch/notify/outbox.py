@@ -105,6 +105,12 @@ class Outbox:
             "steps": [*read_before.values()],
         }
         self._connection.execute(steps["note_runs.sql"], horizons)
+        # The last part of a token stands for the run's alerts, and most steps leave it as it was.
+        are_alerts_same = all(
+            self._revisions.get(run, "").endswith(token[token.rfind("-") :]) for run, token in changed.items()
+        )
+        if are_alerts_same and not has_new_rules:
+            return
         [(noted,)] = self._connection.execute(steps["note_alerts.sql"], alerts).fetchall()
         if noted:
             self.has_changes = True
