@@ -243,18 +243,22 @@ def main() -> None:
     parser.add_argument("--steps", type=int, nargs="+", default=LENGTHS, help="lengths of runs, in turn")
     options = parser.parse_args()
     lengths = [options.steps[number % len(options.steps)] for number in range(options.runs)]
-    random = np.random.default_rng(options.seed)
+
+    def random(name: str) -> np.random.Generator:
+        return np.random.default_rng([options.seed, *name.encode()])
+
     print(f"| Healthy runs | False alarms in {options.runs} |\n|---|---|")
     for name, change in HEALTHY.items():
         if not re.search(options.only, name):
             continue
-        counts = alerted_runs(change, False, lengths, random)
+        counts = alerted_runs(change, False, lengths, random(name))
         print(f"| {name} | {', '.join(f'{n} `{kind}`' for kind, n in counts.items()) or 0} |", flush=True)
     print(f"\n| Planted fault | Kind | Found in {options.runs} |\n|---|---|---|")
     for name, (kind, change) in FAULTS.items():
         if not re.search(options.only, name):
             continue
-        print(f"| {name} | `{kind}` | {alerted_runs(change, True, lengths, random)[kind]} |", flush=True)
+        counts = alerted_runs(change, True, lengths, random(name))
+        print(f"| {name} | `{kind}` | {counts[kind]} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,5 @@
 -- Finds each job that crashed, and each run whose last three or more jobs did.
-create or replace temp table crashes as
+insert into job_findings by name
 with jobs as (
     select
         *,

@@ -1,5 +1,5 @@
 -- Finds where the evaluation score falls for good while the reward rises: the mark of a reward that is being hacked.
-create or replace temp table eval_divergences as
+insert into value_findings by name
 with smoothed_scores as (
     select
         *,
@@ -28,7 +28,7 @@ firsts as (
     join runs_to_examine using (run)
     where
         role = 'eval_score' and i >= 4 and step >= settled_before
-        and best.score - lasting > greatest(0.1 * abs(best.score), (3.5 + 14 / i) * noise)
+        and best.score - lasting > greatest(0.1 * abs(best.score), (4.6 + 12 / i) * noise)
         and reward - best.reward > greatest(0.05 * abs(best.reward), 3 * sqrt(variance + best.variance))
     qualify row_number() over (partition by run order by step) = 1
 )

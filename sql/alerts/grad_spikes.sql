@@ -1,5 +1,5 @@
 -- Finds the gradient norms that stand far above the run's own tail. The first three are a warm-up.
-create or replace temp table grad_spikes as
+insert into value_findings by name
 with norms as (from watched_points where role = 'grad_norm' and i >= 3 and value > 0),
 
 -- Few points stand this far above all that came just before, so only they pay for quantiles.

@@ -1,6 +1,6 @@
 -- One row per episode in which a series turns bad and stays so for two blocks. It lasts until the series has made up
 -- three quarters of the change. In `level_blocks`, higher is worse.
-create or replace temp table level_shifts as
+insert into value_findings by name
 with judged as (
     select
         *,
@@ -103,8 +103,6 @@ select
     run, kind, role, metric, seen_at, last_step, normal_level,
     coalesce(began_at, first_step) as onset,
     if(kind like '%collapse', firsts.step, onset) as step,
-    '`' || metric || '` ' as named,
-    'from ' || as_rounded(sign * reference + 0) || ' to ' || as_rounded(sign * level + 0) as moved,
     case
         when kind like '%collapse' then named || 'fell ' || moved || ' by step ' || firsts.step || '.'
         when kind = 'reward_dip' then named || 'dropped ' || moved || ' at step ' || onset || '.'
@@ -114,5 +112,11 @@ select
             || named || if(source = 'grad_norm', 'is 0.', printf('leaves %.0f%% of the batch.', 100 * (1 - level)))
         else named || 'rose ' || moved || ' by step ' || firsts.step || '.'
     end as message
-from firsts
+from (
+    select
+        *,
+        '`' || metric || '` ' as named,
+        'from ' || as_rounded(sign * reference + 0) || ' to ' || as_rounded(sign * level + 0) as moved
+    from firsts
+) as firsts
 left join located using (run, role, episode);

@@ -1,5 +1,5 @@
 -- Finds values that are not finite and should be: each job's first that passed, and the first that has lasted.
-create or replace temp table non_finite_values as
+insert into value_findings by name
 with series as (
     select
         run, metric,

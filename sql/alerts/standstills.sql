@@ -1,5 +1,5 @@
 -- Finds chains that redo the same steps: three or more jobs in a row start from one step, and end about as far.
-create or replace temp table standstills as
+insert into job_findings by name
 with trained as (
     select
         *,

@@ -28,16 +28,7 @@ standing as (
     where seen_at < settled_before
 ),
 
-findings as (
-    select
-        * exclude (onset, seen_at), coalesce(onset, step) as onset, coalesce(seen_at, step) as seen_at
-    from (
-        select run, kind, role, metric, onset, step, seen_at, last_step, normal_level, message from level_shifts
-        union all by name from grad_spikes
-        union all by name from non_finite_values
-        union all by name from eval_divergences
-    )
-),
+findings as (select * replace (coalesce(onset, step) as onset, coalesce(seen_at, step) as seen_at) from value_findings),
 
 placed as (
     select findings.*, clock.time, spans.job

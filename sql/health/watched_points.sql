@@ -25,8 +25,16 @@ sampled as (
     join changed_metrics as summary using (run, metric)
 ),
 
+episodic_runs as (select run from run_roles where role = 'length' and regexp_matches(metric, '(?i)episod|ep_len')),
+
 seam_steps as (
-    select jobs.job, jobs.first_step, min(child.resumed_at) as first_resume, max(child.resumed_at) as last_resume
+    select
+        jobs.job, jobs.first_step,
+        -- A mean over the episodes that have ended begins anew at a resume, with those that ended early.
+        if(jobs.parent is not null and jobs.run in (from episodic_runs), jobs.first_step + 100 * jobs.step_interval, null)
+            as rewards_from,
+        min(child.resumed_at) as first_resume,
+        max(child.resumed_at) as last_resume
     from changed_jobs as jobs
     left join changed_jobs as child on child.parent = jobs.job
     group by all
@@ -48,7 +56,7 @@ merged as (
     from changed_points
     join sampled using (run, metric)
     left join seam_steps using (job)
-    where grain = 0 or step % grain < spacing
+    where (grain = 0 or step % grain < spacing) and (role = 'reward' and step < rewards_from) is not true
     group by all
 )
 

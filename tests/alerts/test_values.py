@@ -201,6 +201,14 @@ def test_a_loss_that_megatron_stops_printing_is_not_finite(workspace):
     assert workspace.scan().rows("select kind, step from alerts") == [("non_finite", 31)]
 
 
+def test_a_mean_of_episodes_that_fills_again_after_a_resume_is_no_fault(workspace):
+    for name, length in (("episodes", "episode_length"), ("responses", "response_length")):
+        filling = {"reward": lambda step, healthy: healthy * min((step - 60) / 50, 1), length: at([], 0)}
+        workspace.write(f"{name}/logs/{name}_101.out", log(1, 60, **{length: at([], 0)}) + TIME_LIMIT)
+        workspace.write(f"{name}/logs/{name}_102.out", resumed(60) + log(61, 200, 1, **filling))
+    assert workspace.scan().column("select distinct run from alerts") == ["responses"]
+
+
 def test_a_steady_value_is_a_mismatch_only_if_it_jumps(workspace):
     for name, loss in (("same", 2), ("jumps", 5)):
         workspace.write(f"{name}/logs/{name}_101.out", "".join(step_line(n, loss=2) for n in range(1, 11)))
