@@ -105,6 +105,9 @@ def test_mlflow_runs_are_read_once_and_a_resumed_one_is_one_curve(written, works
     }
     settings = dict(workspace.rows("select key, value from params where run = 'resumed'"))
     assert settings.items() >= {"lr": "0.001", "optim/beta": "0.9", "hf_token": "***"}.items()
+    assert workspace.column(
+        "select count(distinct job) from params where run = 'resumed' and key = 'lr'"
+    ) == [2]
     assert workspace.scan(refresh=True).rows(EVERY_POINT) == before
     for module in (log_files, mlflow_runs):
         monkeypatch.setattr(module, "PARSER_VERSION", cursor.PARSER_VERSION + 1)

@@ -60,7 +60,8 @@ class _Reading:
     def until_finished(self, info: RunInfo) -> Iterator[None]:
         """What was read before stands unless a new reading is complete."""
         try:
-            self.add(self.state.run.settings(info))
+            self.sink.shared_settings = MlflowRun().settings(info)
+            self.add([*self.state.run.settings(info)])
             yield
             self.sink.finish(self.state.run.close(info), KIND)
         except BaseException:

@@ -5,6 +5,7 @@ import os
 import msgspec
 
 from runstitch.formats.decoding import file_to_text
+from runstitch.formats.events import Event
 from runstitch.formats.files.stated import settings_events
 from runstitch.formats.trackers.identity import identity_events
 from runstitch.formats.trackers.paths import WANDB_CONFIG
@@ -40,7 +41,7 @@ def read_wandb_settings(ledger: Ledger, file: FileRow, read_at: ReadAt, stat: St
     }
     for part_id in list(ledger.parts_by_file[file.file_id]):
         ledger.withdraw_part(part_id)
-    events = identity_events(run_id=found["id"]) + settings_events(settings)
+    events: list[Event] = [*identity_events(run_id=found["id"]), *settings_events(settings)]
     file.passed_over, file.root = None, os.path.dirname(file.path)
     EventSink(ledger, file, Cursor(0, now, stat.mtime), stat.mtime).finish(events, WandbReader.kind)
     file.is_finished = True

@@ -2,6 +2,7 @@ import struct
 
 import google_crc32c
 import pytest
+from tensorboardX import SummaryWriter
 
 from support.file_readers import points, problems
 
@@ -85,3 +86,26 @@ def test_damage_to_any_byte_costs_one_record_and_is_reported():
 def test_a_huge_image_is_stepped_over():
     content = simple(1) + event(2, field(4, bytes(20_000_000))) + simple(3)
     assert steps(content, cuts=range(0, len(content), 1_000_000)) == [1, 3]
+
+
+def test_a_real_writers_tags_keep_their_own_axes_and_its_settings_are_kept(workspace):
+    with SummaryWriter(workspace.logs / "arm") as writer:
+        writer.add_text("args", '{"learning_rate": 0.001, "hub_token": "hf_abcdefghijklmnop"}')
+        for step in range(0, 300, 10):
+            for tag, position in (("loss", step), ("lr", step), ("loss vs samples", step * 512)):
+                writer.add_scalar(tag, 0.5, position)
+            if step % 100 == 90:
+                writer.add_scalar("accuracy", 0.5, step // 100)
+    workspace.scan()
+
+    assert workspace.rows("select metric, counter, count(*) from curves group by all order by all") == [
+        ("accuracy", "epoch", 3),
+        ("loss", "", 30),
+        ("loss vs samples", "samples", 30),
+        ("lr", "", 30),
+    ]
+    assert workspace.rows("select first_step, last_step from jobs") == [(0, 290)]
+    assert dict(workspace.rows("select key, value from params")) == {
+        "learning_rate": "0.001",
+        "hub_token": "***",
+    }

@@ -5,7 +5,7 @@ import reprlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from runstitch.formats.events import Event, Params
+from runstitch.formats.events import Params
 from runstitch.formats.masking import mask_secrets, mask_setting
 
 _MOST_SETTINGS = 5000
@@ -13,7 +13,7 @@ _DEEPEST = 12
 _LONGEST = 500
 
 
-def settings_events(settings: Mapping[str, Any]) -> list[Event]:
+def settings_events(settings: Mapping[str, Any]) -> list[Params]:
     values = {
         mask_secrets(key[:_LONGEST]): mask_setting(key, text[: 4 * _LONGEST])[:_LONGEST]
         for key, text in itertools.islice(_leaves(settings, "", 1), _MOST_SETTINGS)

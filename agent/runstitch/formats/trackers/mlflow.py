@@ -8,7 +8,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from runstitch.formats.counting import is_step
-from runstitch.formats.events import RECORD, RECORD_NUMBER, Ended, Event, Problem, Record
+from runstitch.formats.events import RECORD, RECORD_NUMBER, Ended, Event, Params, Problem, Record
 from runstitch.formats.files.base import MAX_KEY_LENGTH, quoted
 from runstitch.formats.files.cells import time_from_number
 from runstitch.formats.files.scalars import Scalar, ScalarRecords
@@ -42,7 +42,8 @@ class MlflowRun(Struct):
     unnumbered: dict[str, int] = {}
     """For a series that has only had step 0, how many values it has had."""
 
-    def settings(self, info: RunInfo) -> list[Event]:
+    def settings(self, info: RunInfo) -> list[Params]:
+        """Those that it has not given before."""
         new = {key: value for key, value in info.params.items() if self._is_new(key)}
         is_first = self._is_new(f"\0{info.name}")
         identity = identity_events(run_id=info.run_id, run_name=info.name) if is_first else []
