@@ -154,6 +154,8 @@ class LogFiles:
                 ledger.save_file(file)
         for history in feeding.sink.retold:
             for owner, part_id in known[history]:
+                if ledger.parts[part_id].is_forgotten:
+                    ledger.forget_parts(cursor.part_ids)
                 ledger.withdraw_part(part_id)
                 if owner is not file:
                     self._forget(owner)
