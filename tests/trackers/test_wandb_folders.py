@@ -40,3 +40,16 @@ def test_folders_that_have_lost_their_wandb_files_still_give_settings_and_ids(wo
     assert workspace.column("select message from problems") == [
         "Not read: it is not a configuration as W&B writes it."
     ]
+
+
+def test_a_console_that_is_redrawn_in_place_stays_one_job_and_is_not_read_again(workspace):
+    name, lots = "arm/wandb/run-20260301_100000-aaa/files/output.log", set()
+    for last in (100, 110):
+        workspace.write(name, logs.steps(1, last, 1) + f"{last}/200 [00:{last}<00:10]\n")
+        assert workspace.scan(is_live=True).curves() == {"arm": [(1, 1, last)]}
+        lots |= set(workspace.column("select lot from lots where not is_provisional"))
+    assert len(lots) == 1
+
+    workspace.write(name, "redrawn\n" + logs.steps(1, 120, 1))
+    assert workspace.scan().curves() == {"arm": [(1, 1, 120)]}
+    assert workspace.column("select count(*) from points") == [120]

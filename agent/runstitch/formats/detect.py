@@ -142,7 +142,7 @@ def _decide(name: str, data: bytes, is_final: bool) -> _Decision:
     if _BINARY_MAGIC.match(start) or tfrecords.record_length(start) is not None:
         return _Decision(BINARY)
     encoding, mark = decoding.encoding_of(start)
-    if encoding != decoding.UTF8 and not mark and not start.isascii():
+    if encoding != decoding.UTF8 and not mark and not start[:8].isascii():
         return _Decision(BINARY)  # small integers, such as token ids
     text = decoding.to_utf8(data[len(mark) :], encoding, mark)
     return _Decision(_kind_of_text(name, text, is_final), encoding, mark, len(mark))

@@ -38,6 +38,8 @@ class Source:
     """It is being followed, and was written to just now."""
     may_pause: bool = False
     """Reading may stop part-way for a commit, and go on from the cursor."""
+    unsettled: bytes = b""
+    """What follows all that `read` gives, and may yet be rewritten."""
 
 
 class Feeding:
@@ -69,7 +71,7 @@ class Feeding:
         self._file.passed_over = self._reader.passed_over
         if self._reader.kind == BINARY and self._source.name.endswith(_TEXT_SUFFIXES):
             self._file.problem = "Not read: it is named like a log, but holds binary data."
-        self._finish(b"" if self._file.passed_over else rest)
+        self._finish(b"" if self._file.passed_over else rest + self._source.unsettled)
 
     def _consume(self, on_piece: Callable[[int], None]) -> bytes | None:
         """Feed every complete record; return the bytes after them, or None to pause."""

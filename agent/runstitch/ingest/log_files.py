@@ -11,7 +11,7 @@ from runstitch.attempts.filing import History
 from runstitch.formats.detect import CONSOLE
 from runstitch.formats.names import is_skipped_folder, may_hold_metrics
 from runstitch.formats.reader import ReadSettings
-from runstitch.formats.trackers.paths import is_wandb_file
+from runstitch.formats.trackers.paths import is_wandb_console, is_wandb_file
 from runstitch.ingest import exported_parquet, rollout_files
 from runstitch.ingest.cursor import PARSER_VERSION, Cursor
 from runstitch.ingest.feeding import Feeding, Source
@@ -25,6 +25,7 @@ from runstitch.tail.position import ReadAt
 from runstitch.tail.stat import Stat
 
 _LINE_SETTLE_SECONDS = 60
+_REDRAWN_LINES, _REDRAWN_BYTES = 64, 256 << 10
 _SNAPSHOTS = ("export",)
 """Kinds that are written anew as a whole, so that a rewrite is no new attempt."""
 _SHORTER = "It is shorter than what was read from it, and no different; waiting for it to change."
@@ -59,7 +60,7 @@ class LogFiles:
             file.problem, file.needs_retry = _SHORTER, True
             return
         replaced: Cursor | None = None
-        if continuity == "rewritten" and file.kind in _SNAPSHOTS:
+        if continuity == "rewritten" and (file.kind in _SNAPSHOTS or is_wandb_console(file.path)):
             replaced, cursor = cursor, Cursor(cursor.generation, now, stat.mtime)
         elif continuity == "rewritten":
             cursor = Cursor(cursor.generation + 1, now, stat.mtime)
@@ -69,7 +70,10 @@ class LogFiles:
             replaced, cursor = cursor, Cursor(cursor.generation, cursor.seen_at, cursor.first_mtime)
         elif file.passed_over:
             return
-        age = now - stat.mtime
+        age, unsettled = now - stat.mtime, b""
+        if age < _LINE_SETTLE_SECONDS and self._is_live and is_wandb_console(file.path):
+            read_at, unsettled = _without_last_lines(read_at, cursor.position.offset, stat.size)
+            file.needs_retry = True
         source = Source(
             file.path,
             sequential(read_at, cursor.consumed),
@@ -78,6 +82,7 @@ class LogFiles:
             holes_may_fill=age < holes.SETTLE_SECONDS,
             last_line_may_grow=self._is_live and age < _LINE_SETTLE_SECONDS,
             may_pause=replaced is None and file.kind != "trainer_state",
+            unsettled=unsettled,
         )
         self._feed(file, cursor, source, replaced)
 
@@ -195,3 +200,12 @@ class LogFiles:
     def _index(self, file: FileRow) -> None:
         if file.kind == "trainer_state":
             self._trainer_states[file.root][file.file_id] = file
+
+
+def _without_last_lines(read_at: ReadAt, seen: int, size: int) -> tuple[ReadAt, bytes]:
+    """Sets apart the lines that may be redrawn, or else each redraw would have the whole file read again."""
+    start = max(seen, size - _REDRAWN_BYTES)
+    tail = read_at(start, _REDRAWN_BYTES)
+    unsettled = b"".join(tail.splitlines(keepends=True)[-_REDRAWN_LINES:])
+    end = start + len(tail) - len(unsettled)
+    return lambda offset, count: read_at(offset, max(min(count, end - offset), 0)), unsettled

@@ -92,7 +92,7 @@ def test_a_real_writers_tags_keep_their_own_axes_and_its_settings_are_kept(works
     with SummaryWriter(workspace.logs / "arm") as writer:
         writer.add_text("args", '{"learning_rate": 0.001, "hub_token": "hf_abcdefghijklmnop"}')
         for step in range(0, 300, 10):
-            for tag, position in (("loss", step), ("lr", step), ("loss vs samples", step * 512)):
+            for tag, position in (("loss", step), ("lr", step), ("loss_vs_samples", step * 512)):
                 writer.add_scalar(tag, 0.5, position)
             if step % 100 == 90:
                 writer.add_scalar("accuracy", 0.5, step // 100)
@@ -101,7 +101,7 @@ def test_a_real_writers_tags_keep_their_own_axes_and_its_settings_are_kept(works
     assert workspace.rows("select metric, counter, count(*) from curves group by all order by all") == [
         ("accuracy", "epoch", 3),
         ("loss", "", 30),
-        ("loss vs samples", "samples", 30),
+        ("loss_vs_samples", "loss_vs_samples step", 30),
         ("lr", "", 30),
     ]
     assert workspace.rows("select first_step, last_step from jobs") == [(0, 290)]

@@ -24,6 +24,11 @@ def is_wandb_file(path: str) -> bool:
     return path.endswith(".wandb")
 
 
+def is_wandb_console(path: str) -> bool:
+    """W&B keeps it as a terminal would: a bar that is redrawn rewrites the last lines in place."""
+    return re.search(rf"{_WANDB_RUN}/files/output\.log$", path) is not None
+
+
 def is_wandb_config(path: str) -> bool:
     return path.endswith("/config.yaml") and WANDB_CONFIG.search(path) is not None
 
