@@ -7,9 +7,9 @@ from itertools import islice, pairwise
 
 from runstitch.config.reading import LATEST_STEP, RECORD_NUMBER
 from runstitch.formats import vocabulary as words
+from runstitch.formats.console.believing import UNREAD
 from runstitch.formats.console.line import Line, without_logger_prefix
 from runstitch.formats.console.numbers import parse_number
-from runstitch.formats.console.shapes import UNREAD
 from runstitch.formats.counting import is_step, named_counter, rising_field
 from runstitch.formats.masking import mask_secrets
 

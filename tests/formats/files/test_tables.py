@@ -160,5 +160,5 @@ def test_a_downloaded_chart_may_have_its_columns_in_any_order():
 
 
 def test_a_counter_of_any_name_is_found_below_a_row_of_units():
-    table = "t,loss\n(steps),(nats)\n10,0.5\n20,0.25\n30,0.125\n"
+    table = "t,loss\n(count),(nats)\n10,0.5\n20,0.25\n30,0.125\n"
     assert [event.step for event in read_file("a.csv", table)[1] if hasattr(event, "step")] == [10, 20, 30]

@@ -15,7 +15,12 @@ from runstitch.formats.vocabulary import EPISODE, STEP
 
 HEADING, NEIGHBOUR, NUMBERED = "^heading", "^neighbour", "^numbered"
 """Where a row with no counter of its own takes its step from."""
+RECENT_ROWS = 12
 _RISES_NEEDED_WITH_ODD_KEYS = 4
+
+
+def is_borrowed(key: str) -> bool:
+    return key in (HEADING, NEIGHBOUR, NUMBERED)
 
 
 class Meaning(Struct, frozen=True):
@@ -88,7 +93,7 @@ class Seen(Struct, array_like=True):
 
     def position(self, key: str, meaning: Meaning) -> Position | None:
         """Where the row stands, if `key` is its counter."""
-        if key[0] == "^":
+        if is_borrowed(key):
             return self.heading if key == HEADING else self.neighbour if key == NEIGHBOUR else Position(0)
         numbers, totals = self.row.numbers, self.row.totals
         if not is_step(count := numbers.get(key, -1)):
@@ -145,7 +150,7 @@ class Kind(Struct, omit_defaults=True):
         """Whether the last row could change the verdict on a long wait."""
         before, last = self.waiting[-2:]
         moved = any(before.row.numbers.get(key) != last.row.numbers[key] for key in meaning.counters)
-        return moved or len(self.waiting) % 12 == 0
+        return moved or len(self.waiting) % RECENT_ROWS == 0
 
     def find_counter(self, meaning: Meaning) -> str | None:
         """The first candidate whose values rise in the waiting rows, once there are enough of them."""
@@ -180,7 +185,7 @@ class Kind(Struct, omit_defaults=True):
         return [position for each in self.waiting if (position := each.position(key, each.meaning))]
 
     def _rises(self, key: str, meaning: Meaning, *, strictly: bool) -> bool:
-        recent = self.waiting[-12:]
+        recent = self.waiting[-RECENT_ROWS:]
         positions = [position for each in recent if (position := each.position(key, each.meaning))]
         if len(positions) < len(recent) - 1:
             return False

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct, field
 
 from runstitch.formats import vocabulary as words
-from runstitch.formats.console.kinds import HEADING, NEIGHBOUR, NUMBERED, Kind, Meaning, Seen
+from runstitch.formats.console.kinds import HEADING, NEIGHBOUR, NUMBERED, Kind, Meaning, Seen, is_borrowed
 from runstitch.formats.console.log import Log
 from runstitch.formats.console.numbers import MULTIPLES, SECONDS
 from runstitch.formats.console.pairs import UNNAMED
@@ -123,14 +123,14 @@ class Loop(Struct, omit_defaults=True):
             return
         last, is_main = kind.last, meaning.name == self.main and not log.memory.claimed_by
         source = "progress bar" if row.is_bar else "logged" if position.unit == STEP else position.unit
-        if key[0] == "^":
+        if is_borrowed(key):
             source = RECORD_NUMBER if key == NUMBERED else LATEST_STEP if key == NEIGHBOUR else source
             position = Position(last.count + 1 if last else 1) if key == NUMBERED else position
         elif row.units and last and row.units.get(key, " ")[-1] in MULTIPLES:
             expected, half = last.count + log.memory.stride, precision_of(row.units[key]) / 2
             if position.count - half <= expected < position.count + 2 * half:
                 position.count = expected
-        if position.total and position.epoch is None and key[0] != "^":
+        if position.total and position.epoch is None and not is_borrowed(key):
             self._count_laps(position, last, is_main, log)
         if row.is_redrawn and last and position.order == last.order:
             return
@@ -141,7 +141,7 @@ class Loop(Struct, omit_defaults=True):
             if self.epochs.restarts and position.epoch is not None and not row.is_bar:
                 source = ACROSS_EPOCHS
         elif kind.counter == OPTIMIZER:
-            has_risen = last is not None and position.order > last.order and key[0] != "^"
+            has_risen = last is not None and position.order > last.order and not is_borrowed(key)
             is_counting = has_risen and log.memory.is_training and not meaning.split and self.has_steps(log)
             if is_counting and not self.is_near(position, meaning, log, slack=5):
                 kind.counter = self.own_counter(position, meaning)  # It only seemed to keep step.
@@ -224,7 +224,7 @@ def precision_of(unit: str) -> float:
 def restore_rounded_counts(kind: Kind, key: str, resume_step: int | None, *, must: bool) -> bool:
     """Make `20K 20K 21K` exact, if only one usual interval would print so. False means: wait for more."""
     units = [each.row.units.get(key, " ") for each in kind.waiting[:2]]
-    if key[0] in "^" + UNNAMED or units[-1][-1] not in MULTIPLES:
+    if is_borrowed(key) or key[0] == UNNAMED or units[-1][-1] not in MULTIPLES:
         return True
     shown = [each.row.numbers.get(key, -1) for each in kind.waiting]
     fitting = unrounded(shown, precision_of(units[-1])) if all(map(is_step, shown)) else []

@@ -145,7 +145,7 @@ def _filled(template: _Template, tokens: list[str]) -> Row:
     for key, unit in template.units.items():
         if unit in MULTIPLES:
             numbers[key] *= MULTIPLES[unit]
-            unit = ("." in tokens[template.places[key]] and f"0.1{unit}") or unit
+            unit = f"0.1{unit}" if "." in tokens[template.places[key]] else unit
         row.units[key] = unit
     return row
 
