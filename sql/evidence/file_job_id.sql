@@ -3,7 +3,8 @@ insert into file_clues (part_id, host_id, strength, reason)
 select part.part_id, host.part_id, 20 + step_overlap, 'it has the same Slurm id'
 from file_pairs
 where
-    coalesce(part.slurm_id, part.tracker_slurm_id) = host.slurm_id and part.origin = host.origin
+    coalesce(part.slurm_id, part.tracker_slurm_id) = coalesce(host.slurm_id, host.tracker_slurm_id)
+    and part.origin = host.origin
     and not are_alike
     and (part.slurm_id is null or is_within(part.place, host.place) or is_within(host.place, part.place))
     and (

@@ -20,11 +20,12 @@ select
 from agreeing
 where
     (agrees_to_end or (is_redone and not part.is_log))
-    -- Files with names or folders of their own may be reruns.
+    -- Two files of one kind may be a rerun, or a resume that redid its steps exactly.
     and (
         not are_alike
         or (part.is_log and part.is_generic and part.slurm_id is null and host.slurm_id is not null)
-        or (part.experiment = host.experiment and (
-            not part.is_log or part.is_generic or host.is_generic or seconds_apart < 120
+        or (part.experiment = host.experiment and coalesce(
+            seconds_apart < 120,
+            part.first_step = host.first_step and (not part.is_log or part.is_generic or host.is_generic)
         ))
     );

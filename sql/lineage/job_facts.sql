@@ -15,7 +15,7 @@ said as (
         -- Ray's driver log takes the name that the job's own log has.
         arg_min(
             struct_pack(job_name, kin_name, is_generic, is_log, purpose, says_resume),
-            (not is_log, job_name is null or declared is not null, seniority)
+            (not is_log, slurm_id is null, job_name is null or declared is not null, seniority)
         ) filter (is_leader or is_log) as naming,
         arg_min(slurm_id, seniority) as slurm_id,
         arg_min(tracker_id, seniority) as tracker_id,

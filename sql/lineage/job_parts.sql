@@ -3,7 +3,8 @@ create or replace temp table job_parts as
 with recursive totals as (
     select
         part_id, host_id, sum(strength) as strength, min(from_step) as from_step, arg_max(series, strength) as series,
-        max(strength) >= 100 or any_value(is_log) as has_one_host
+        -- A rerun of the same steps may have the same values, but one process writes an event or W&B file.
+        max(strength) >= 100 or any_value(is_log or kind in ('tensorboard', 'wandb')) as has_one_host
     from file_clues
     join scoped_parts using (part_id)
     group by part_id, host_id

@@ -4,6 +4,8 @@ create or replace temp table job_tracks as
 select
     job_parts.*,
     tracks.* exclude (part_id) replace (
+        -- Numbered records only repeat what the leading file has with steps.
+        is_stray or (tracks.counter = record_counter() and leader.counter = '' and part.is_log) is true as is_stray,
         if(
             is_side_file and tracks.counter = leader.counter and job_parts.host_id is not null
             and (job_parts.part_id, job_parts.host_id) not in (select (part_id, host_id) from value_matches)

@@ -36,6 +36,8 @@ select
         order by
             file_records = 0,
             declared is not null,
+            -- A launch's copy of the console may have lost the steps that its other files have.
+            is_log and slurm_id is null and launch <> '' and counter is not distinct from record_counter(),
             -- Files that each launch writes anew come before those that outlive a job.
             case when is_log then 0 when kind = 'trainer_state' then 3 when kind in ('csv', 'jsonl') then 2 else 1 end,
             slurm_id is null,

@@ -1,0 +1,61 @@
+"""Event files, as tensorboardX writes them, among the other files of their jobs."""
+
+import pytest
+from tensorboardX import SummaryWriter
+
+from support.workspace import Workspace
+
+START = 1_780_000_000
+
+
+def loss(step):
+    return round(5 / (1 + step / 9) + (step * 37 % 11) / 100, 4)
+
+
+def write_events(workspace, folder, opened, tag, steps):
+    path = workspace.logs / folder
+    with SummaryWriter(str(path / "new")) as writer:
+        for index, step in enumerate(steps):
+            writer.add_scalar(tag, loss(step), step, walltime=START + opened + index)
+    [written] = (path / "new").iterdir()
+    written.rename(path / f"events.out.tfevents.{START + opened}.node.{tag.replace('/', '_')}")
+
+
+@pytest.fixture(scope="module")
+def scanned(tmp_path_factory):
+    space = Workspace(tmp_path_factory.mktemp("events"))
+    for job, steps in enumerate([range(1, 37), range(21, 60)]):
+        space.write(f"redone/logs/redone_10{job}.out", "".join(f"step {n} loss {loss(n)}\n" for n in steps))
+        write_events(space, f"redone/out/runs/May0{job + 1}_01-00-00_n", 9000 * job, "train/loss", steps)
+        write_events(space, f"dated/tb/2026050{job + 1}-0146", 9000 * job, "loss", steps)
+        for delay, tag in enumerate(["train/loss", "rollout/reward"]):
+            write_events(space, "processes", 9000 * job + delay, tag, steps)
+    for folder, tag in [("lines", "lr"), ("lines/loss_train", "loss"), ("lines/loss_val", "loss")]:
+        write_events(space, folder, 0, tag, range(1, 11))
+    for split in ("train", "validation"):
+        write_events(space, f"keras/20260501-014600/{split}", 0, "epoch_loss", range(10))
+    return space.scan().restart()
+
+
+def test_each_folder_is_one_run(scanned):
+    assert scanned.rows("select run, jobs, last_step from runs order by run") == [
+        ("dated", 2, 59),
+        ("keras", 1, 9),
+        ("lines", 1, 10),
+        ("processes", 2, 59),
+        ("redone", 2, 59),
+    ]
+
+
+def test_an_event_file_is_one_jobs_although_the_next_redid_its_steps_alike(scanned):
+    assert scanned.rows("select len(files), last_step from jobs where run = 'redone' order by position") == [
+        (2, 36),
+        (2, 59),
+    ]
+
+
+def test_one_tag_in_several_folders_is_several_series(scanned):
+    query = "select list(distinct metric order by metric) from curves where run = ?"
+
+    assert scanned.column(query, "lines") == [["loss/train", "loss/val", "lr"]]
+    assert scanned.column(query, "keras") == [["epoch_loss", "validation/epoch_loss"]]
