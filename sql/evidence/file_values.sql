@@ -6,8 +6,9 @@ with agreeing as (
         -- A job's last steps differ from the file's if the next job redid them.
         from_step < max(from_step) over (partition by part.part_id) as is_redone
     from file_pairs
-    -- Times may be in any zone.
-    where agrees_from_start and coalesce(seconds_apart < 15 * 3600, true)
+    -- Only event files are sure to keep their times in one zone.
+    where agrees_from_start
+        and coalesce(seconds_apart < if(part.opened_at + host.opened_at is null, 15 * 3600, 120), true)
 )
 
 select
