@@ -99,8 +99,20 @@ def test_compare_says_that_one_seed_has_no_interval(ask):
     assert "No interval" in printed
 
 
-def test_runs_that_nobody_named_do_not_hold_a_comparison_back(ask):
-    assert "old-0: It ends at step 5." in ask("compare", "reward", "live", "old-0", "--at", "40")
+def test_short_runs_get_a_reason_if_named_and_are_left_out_if_not(ask, workspace):
+    assert "old-0, old-1: It ends at step 5." in ask("compare", "reward", "live", "old-[01]", "--at", "40")
+
+    for job, (run, last) in enumerate({"a": 40, "b": 30, "early": 3}.items()):
+        workspace.write(f"{run}/logs/{run}_{job + 1}.out", steps(1, last))
+    printed = ask("compare", "reward", out=workspace.scan().out)
+    assert "at steps 21 to 30" in printed
+    assert "Left out (under half the usual length): early." in printed
+
+
+def test_a_few_points_are_not_smoothed_unless_that_is_asked_for(ask):
+    assert "smoothed" in ask("plot", "reward", "live")
+    assert "smoothed" not in ask("plot", "reward", "old-0")
+    assert "smoothed" in ask("plot", "reward", "old-0", "--smooth", "0.5")
 
 
 @pytest.mark.parametrize(
@@ -109,6 +121,7 @@ def test_runs_that_nobody_named_do_not_hold_a_comparison_back(ask):
         (["plot", "rewrd"], "did you mean 'reward'"),
         (["compare", "reward", "--baseline", "bsae"], "did you mean 'base'"),
         (["compare", "reward", "--baseline", "old-*"], "names 12 runs"),
+        (["plot", "reward", "--smooth", "nan"], "at least 0 and less than 1"),
         (["show", "zebra"], "lists the runs"),
         (["sql", "from compare_at('rewrd')"], r"^There is no .* did you mean 'reward'\?$"),
         (["sql", "from curvs"], "did you mean 'curves'"),

@@ -99,7 +99,7 @@ def outlines(
     found = ask("select *, value as shown from curves", series)
     sparse = [key for key in found if all(part.points < _DENSE_POINTS for part in found[key].slices)]
     if smoothing and sparse:
-        smooth = ask(f"select *, ema as shown, '' as counter from ema({float(smoothing)})", sparse)
+        smooth = ask(f"select *, ema as shown, '' as counter from ema('{float(smoothing)}'::double)", sparse)
         for key, outline in smooth.items():
             found[key] = replace(found[key], slices=outline.slices)
     return [found[key] for key in series if key in found]

@@ -6,8 +6,8 @@ from runstitch.render.wording import MINUS, number
 
 
 def plain_number(value: float | None) -> str:
-    """With a hyphen for its sign, so that it can be pasted."""
-    return number(value).replace(MINUS, "-")
+    """With a hyphen for its sign, so that it can be pasted. A zero has no sign."""
+    return number(0 if value == 0 else value).replace(MINUS, "-")
 
 
 def local_time(when: datetime, now: datetime) -> str:

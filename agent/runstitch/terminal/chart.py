@@ -11,6 +11,7 @@ from rich.text import Text
 
 from runstitch.query import Reader
 from runstitch.query.outlines import Outline, Slice, outlines
+from runstitch.query.reader import series_filter
 from runstitch.render.plain_text import plain_number
 from runstitch.render.wording import counted
 from runstitch.terminal.screen import Cell, Screen, text
@@ -20,6 +21,7 @@ _COLORS = (4, 3, 2, 5, 6, 1, 12, 9)
 _MARKERS = "•x+o#*=%"
 MOST_CURVES = len(_COLORS)
 _GREY = 8
+_FEWEST_TO_SMOOTH = 12
 
 
 def chart(
@@ -35,7 +37,7 @@ def chart(
     is_log: bool = False,
 ) -> Group:
     """`keys` has each run's metric, and `names` its name in the legend. `mark` is a step to point out."""
-    weight = reader.config.smoothing.ema if smoothing is None else smoothing
+    weight = _usual_smoothing(reader, keys) if smoothing is None else smoothing
     curves = outlines(reader, list(keys.items()), 2 * screen.width, smoothing=weight, steps=steps)
     # Without colour, only their characters tell curves apart.
     symbols = ["braille" if screen.has_color or len(curves) == 1 else m for m in _MARKERS]
@@ -66,6 +68,12 @@ def chart(
     )
     legend = [_legend(screen, curves, names, symbols)] if names else []
     return Group(heading, drawn, *legend, *_gaps(curves, names, is_log))
+
+
+def _usual_smoothing(reader: Reader, keys: Mapping[str, str]) -> float:
+    """The average of a few points lags far behind them, and hides no noise worth hiding."""
+    [(most,)] = reader.sql(f"select max(points) from run_metrics where {series_filter(keys)}").fetchall()
+    return 0 if most and most < _FEWEST_TO_SMOOTH else reader.config.smoothing.ema
 
 
 def _lines(curve: Outline, gap: float, is_smooth: bool, is_log: bool) -> list[list[tuple[float, float]]]:

@@ -51,9 +51,9 @@ def _arms(screen: Screen, found: Comparison, names: Mapping[str, str]) -> Iterat
     ]
     yield screen.table(["run", ">mean", ">std", ">difference", ">steps", "metric"], rows, spare=["metric"])
     yield ""
-    for arm in arms:
-        if arm.reason or arm.doubt:
-            yield text(f"{names[arm.run]}: {arm.reason or arm.doubt}", "yellow")
+    remarks = {names[arm.run]: arm.reason or arm.doubt for arm in arms}
+    for remark in dict.fromkeys(filter(None, remarks.values())):
+        yield text(f"{', '.join(name for name in remarks if remarks[name] == remark)}: {remark}", "yellow")
     if sum(arm.points > 0 for arm in arms) > 1:
         yield text(
             "No interval: std is from step to step, and one seed cannot tell a difference from luck."

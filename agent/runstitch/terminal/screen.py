@@ -15,7 +15,7 @@ from runstitch.export.results import printable
 from runstitch.query import Run
 
 Cell = Text | str | None
-_PIPE_WIDTH = 10_000
+_NARROWEST_SCREEN, _PIPE_WIDTH = 40, 10_000
 _NARROWEST_NAME, _READABLE_NAME = 14, 18
 _STATE_STYLES = {"running": "green", "stalled": "yellow", "queued": "cyan", "failed": "red", "stopped": "dim"}
 
@@ -56,6 +56,8 @@ class Screen:
             emoji=False,
             highlight=False,
         )
+        if self.console.width < _NARROWEST_SCREEN:
+            self.console.width = _NARROWEST_SCREEN
 
     @property
     def width(self) -> int:
