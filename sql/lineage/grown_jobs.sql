@@ -8,7 +8,10 @@ from (
 
     select
         job, max(tracks.last_step) as last_step, max(parts.mtime) as mtime,
-        max(tracks.last_time) filter (parts.kind = 'console' or files.path = stitched_jobs.file) as trained_until
+        coalesce(
+            max(tracks.last_time) filter (parts.kind = 'console' or files.path = stitched_jobs.file),
+            max(tracks.last_time) filter (parts.kind in ('tensorboard', 'wandb'))
+        ) as trained_until
     from stitched_parts
     join stitched_jobs using (job)
     join parts using (part_id)

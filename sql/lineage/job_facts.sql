@@ -63,14 +63,14 @@ counted as (
         counter,
         -- An event file starts with its job. Other side files may hold the history of jobs whose logs are gone.
         coalesce(
-            min(first_step) filter (not is_side_file or (opened_at is not null and from_step = no_floor())),
+            least(min(first_step) filter (not is_side_file), min(events_from) filter (is_side_file)),
             min(first_step)
         ) as first_step,
         max(least(last_step, to_step - (to_step - first_step) % coalesce(step_interval, 1))) as last_step,
         arg_min(step_interval, seniority) as step_interval,
         arg_min(step_source, seniority) as step_source,
-        min(first_time) filter (not is_side_file) as trained_from,
-        max(last_time) filter (not is_side_file) as trained_until
+        coalesce(min(first_time) filter (not is_side_file), min(first_time) filter (is_of_one_process)) as trained_from,
+        coalesce(max(last_time) filter (not is_side_file), max(last_time) filter (is_of_one_process)) as trained_until
     from job_tracks
     where job_tracks.first_step is not null and not is_stray and split is null
     group by job_id, counter
@@ -98,7 +98,7 @@ select
     said.* exclude (job_id, naming, started_at, ending, completion, twins_cut_off, logged_at),
     counted.* exclude (job_id),
     -- The first time in an appended attempt may be that of the banner before it.
-    coalesce(if(ordinal > 0, trained_from, null), started_at, trained_from) as started_at,
+    least(if(ordinal > 0 and trained_from is not null, null, started_at), trained_from) as started_at,
     -- Nothing in the twin undoes a training that finished all its steps.
     -- Nor does a traceback there end one that went on until Slurm cut it off.
     case

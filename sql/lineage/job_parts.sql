@@ -4,7 +4,7 @@ with recursive totals as (
     select
         part_id, host_id, sum(strength) as strength, min(from_step) as from_step, arg_max(series, strength) as series,
         -- A rerun of the same steps may have the same values, but one process writes an event or W&B file.
-        max(strength) >= 100 or any_value(is_log or kind in ('tensorboard', 'wandb')) as has_one_host
+        max(strength) >= 100 or any_value(is_log or is_of_one_process) as has_one_host
     from file_clues
     join scoped_parts using (part_id)
     group by part_id, host_id

@@ -17,7 +17,8 @@ select
     ),
     part.inexactness,
     part.seniority,
-    part.opened_at,
+    part.is_of_one_process,
+    if(part.kind = 'tensorboard' and tracks.counter = part.counter, part.first_steps[1], null) as events_from,
     if(job_parts.part_id <> job_id and part.split not like 'train%', part.split, null) as split
 from job_parts
 join tracks using (part_id)

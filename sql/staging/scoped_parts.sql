@@ -15,6 +15,7 @@ joined as (
     select
         *,
         sum(records) over (partition by file_id, declared.job) as file_records,
+        kind in ('tensorboard', 'wandb') as is_of_one_process,
         -- Where files of one job log the same value, the lowest of these wins.
         case
             when kind in ('trainer_state', 'jsonl', 'csv', 'export', 'wandb', 'mlflow') then 0
