@@ -162,13 +162,14 @@ def test_runs_keep_their_colours_and_the_most_recent_ones_differ():
     assert {many[f"run{index}"] for index in range(len(PALETTE))} == set(PALETTE)
 
 
-def test_a_run_that_cannot_be_drawn_costs_no_other_its_page(dashboard):
-    def quote(run):
-        if run == "one":
+def test_a_run_that_cannot_be_drawn_costs_no_other_its_page(dashboard, monkeypatch):
+    def seams(report):
+        if report.run == "one":
             raise MemoryError
         return []
 
-    dashboard.site = Site(dashboard.folder, Config(site=SiteSettings(transcripts=1)), quote)
+    monkeypatch.setattr("runstitch.render.heads.seams", seams)
+    dashboard.site = Site(dashboard.folder, Config(site=SiteSettings(transcripts=1)))
     changed = rewritten_by(dashboard, dashboard.log("three", [1], 3, reward=float).publish)
     assert {"runs/two.html", "runs/three.html"} <= changed
     assert "runs/one.html" in stamps(dashboard.folder).keys() - changed

@@ -2,7 +2,6 @@ import statistics
 
 import pytest
 
-from runstitch.render.site import Site, Transcript
 from support.browser import card, drawn, marks, visit
 from support.commands import runstitch
 from support.rollout_files import trace, write_lines
@@ -79,14 +78,6 @@ def test_a_single_point_is_a_dot(browser, tmp_path):
     with visit(browser, dashboard.url("runs/lone.html")) as page:
         assert [(row["x"], row["y"]) for row in marks(page, "top:reward", "symbol")] == [(1, 0.5)]
         assert len(marks(page, "top:histogram", "rect")) == 1
-
-
-@pytest.mark.parametrize("count", [0, 1])
-def test_transcripts_are_quoted_only_on_request_and_as_text(tmp_path, count):
-    dashboard = Dashboard(tmp_path, site={"transcripts": count}).log("arm", [1], reward=float)
-    quoted = Transcript("task-1", 1, 1.0, [("user", "<b>hello")])
-    dashboard.site = Site(dashboard.folder, dashboard.config, lambda run: [quoted])
-    assert (dashboard.publish().folder / "runs/arm.html").read_text().count("&lt;b&gt;hello") == count
 
 
 def test_rollouts_give_a_solve_rate_and_stop_reasons(browser, tmp_path):

@@ -14,4 +14,4 @@ class SiteSettings(Struct, forbid_unknown_fields=True, frozen=True):
     baseline: str | None = None
     """The run that others are measured against at matched steps."""
     transcripts: Annotated[int, Meta(ge=0, le=50)] = 0
-    """How many best and worst rollouts a run's page quotes. None by default: the site may be shared."""
+    """How many groups of rollouts the site keeps at each step. None by default: the site may be shared."""

@@ -3,24 +3,27 @@
 import functools
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 import msgspec
 
+from runstitch import charts
 from runstitch.config.schema import Config
+from runstitch.render.conversations import LIMITS, Sampler
 from runstitch.render.draft import Draft
 from runstitch.render.entries import cautions, course, entry_of, happenings, seams
 from runstitch.render.headline import headline_keys, headline_metrics
 from runstitch.render.layout import Packer
 from runstitch.render.names import slug
 from runstitch.render.pages import render
-from runstitch.render.payloads import as_script, fingerprint
+from runstitch.render.payloads import as_script, fingerprint, read_script
 from runstitch.render.queries import Row, rows_by_run, source
 from runstitch.render.records import Head
 from runstitch.render.report import read_reports
 from runstitch.render.series import AFTER_ALL, Origin, Points
 from runstitch.render.smoothing import fitted
 from runstitch.render.summaries import add_summaries
-from runstitch.render.transcript import Quoter
 from runstitch.store.engine import Connection
 
 
@@ -32,18 +35,27 @@ def head_file(name: str) -> str:
     return f"data/{name}.js"
 
 
+class _AnyHead(msgspec.Struct):
+    """What can be read of the head of any edition."""
+
+    tables: dict[str, Any]
+
+
 class HeadMaker:
-    """`write` takes the name and content of each file of points. A name is never given another content."""
+    """`write` takes the name and content of each file of points. A name is never given another content.
+
+    Conversations are included only where they go into the folder of a `site`.
+    """
 
     def __init__(
         self,
         connection: Connection,
         config: Config,
         write: Callable[[str, bytes], None],
-        quote: Quoter | None = None,
+        site: Path | None = None,
         is_live: bool = False,
     ) -> None:
-        self._connection, self._config, self._write, self._quote = connection, config, write, quote
+        self._connection, self._config, self._write, self._site = connection, config, write, site
         self._is_live = is_live
 
     def make(
@@ -73,15 +85,30 @@ class HeadMaker:
     def _add_tables(self, drafts: Sequence[Draft]) -> None:
         def read(topic: str, query: str) -> Iterator[tuple[Draft, list[Row]]]:
             if lacking := {draft.run: draft for draft in drafts if draft.must_read(topic)}:
-                found = rows_by_run(self._connection, source(query), runs=lacking)
+                found = rows_by_run(self._connection, query, runs=lacking)
                 yield from ((draft, found[run]) for run, draft in lacking.items())
 
-        for draft, kinds in read("events", "run_events"):
+        for draft, kinds in read("events", source("run_events")):
             draft.tables.events = self._save(draft.run, kinds)
-        for draft, saves in read("checkpoints", "run_checkpoints"):
+        for draft, saves in read("checkpoints", source("run_checkpoints")):
             draft.tables.checkpoints = saves
-        for draft, reasons in read("rollouts", "run_stop_reasons"):
+        for draft, reasons in read("rollouts", source("run_stop_reasons")):
             draft.tables.stop_reasons = reasons
+            self._add_sample(draft)
+        for draft, outcomes in read("rollouts", source("run_task_outcomes")):
+            draft.tables.task_outcomes = outcomes
+        for draft, cells in read("rollouts", charts.query("tasks")):
+            draft.tables.task_chart = self._save(draft.run, cells) if cells else None
+
+    def _add_sample(self, draft: Draft) -> None:
+        if self._site and (groups := self._config.site.transcripts):
+            before = read_script(self._site / head_file(slug(draft.run)), _AnyHead)
+            sampler = Sampler(
+                self._connection, draft.run, self._site, before.tables.get("sample") if before else None
+            )
+            index = sampler.sample(groups, self._write)
+            draft.tables.sample = self._save(draft.run, index) if index.rollouts else None
+            draft.tables.packs = list(filter(None, index.packs))
 
     def _packer(self, draft: Draft, origin: Origin) -> Packer:
         save = functools.partial(self._save, draft.run)
@@ -100,15 +127,16 @@ class HeadMaker:
         warnings = cautions(report)
         entry = entry_of(report, self._config, version, warnings, draft.lead, summary.sketch)
         values = {metric: (one.tally.last, one.tally.low, one.tally.high) for metric, one in curves.items()}
-        transcripts = self._quote(draft.run) if self._quote else ()
         context = {"report": report, "run": report.facts, "warnings": warnings, "summary": summary}
-        context |= {"entry": entry, "tables": tables, "transcripts": transcripts}
+        context |= {"entry": entry, "tables": tables}
+        context |= {"groups": self._config.site.transcripts, "limits": LIMITS}
         sections = {
             "facts": True,
             "distribution": summary.histogram,
             "jobs": True,
             "checkpoints": tables.checkpoints,
-            "rollouts": tables.stop_reasons or transcripts,
+            "rollouts": tables.task_outcomes,
+            "conversations": self._site and tables.task_outcomes,
         }
         files = {name for layout in draft.layouts.values() for name in layout.files}
         return Head(
@@ -118,7 +146,9 @@ class HeadMaker:
                 [entry.retired_jobs, entry.warnings, entry.folded_warnings],
                 [(job["job"], job["last_step"] is not None) for job in report.jobs],
             ),
-            files=sorted(filter(None, (*files, tables.events))),
+            files=sorted(
+                filter(None, (*files, tables.events, tables.task_chart, tables.sample, *tables.packs))
+            ),
             values=msgspec.Raw(msgspec.json.encode({"roles": draft.roles, "metrics": values})),
             history=report.facts["history"],
             settled_before=draft.settled_before,

@@ -105,6 +105,12 @@ class Tables(Struct):
     """The file that counts the run's warning and error lines."""
     checkpoints: list[Row] = []
     stop_reasons: list[Row] = []
+    task_outcomes: list[Row] = []
+    task_chart: str | None = None
+    """The file of its rows."""
+    sample: str | None = None
+    """The file that lists the rollouts whose conversations are in `packs`."""
+    packs: list[str] = []
 
 
 class Course(Struct, frozen=True):

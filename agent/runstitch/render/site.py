@@ -23,11 +23,10 @@ from runstitch.render.payloads import as_script, fingerprint, read_script
 from runstitch.render.queries import Row, rows, source
 from runstitch.render.records import Catalog, Changes, Head, Listing, Pulse
 from runstitch.render.staging import Staging, staged
-from runstitch.render.transcript import Quoter, Transcript
 from runstitch.store import segments
 from runstitch.store.engine import Connection
 
-__all__ = ["Pulse", "Site", "Transcript"]
+__all__ = ["Pulse", "Site"]
 
 _OWN_FOLDERS = ("assets", "data", "runs")
 _OVERVIEW_FILES = {"index.html", CATALOG_FILE, "values.js", "settings.js"}
@@ -35,10 +34,9 @@ _RUNS_AT_ONCE = 250
 
 
 class Site:
-    def __init__(self, folder: Path, config: Config, transcripts: Quoter | None = None) -> None:
+    def __init__(self, folder: Path, config: Config) -> None:
         self._folder = folder
         self._config = config
-        self._transcripts = transcripts if config.site.transcripts else None
         self._edition = fingerprint(code_version(), config)
         self._listings: dict[str, Listing] = {}
         self._failures: dict[str, tuple[str, str]] = {}
@@ -135,9 +133,8 @@ class Site:
                 staging.write(name, content)
 
         try:
-            for head in HeadMaker(
-                connection, self._config, write, self._transcripts, self._has_published
-            ).make(versions, earlier, self._problems):
+            maker = HeadMaker(connection, self._config, write, self._folder, self._has_published)
+            for head in maker.make(versions, earlier, self._problems):
                 name = head.entry.slug
                 staging.write(
                     page_file(name), self._page("run", "../", entry=head.entry, sections=head.sections)

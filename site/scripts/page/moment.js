@@ -27,7 +27,7 @@ const Moment = {
     try {
       if (!run.head) await run.loadHead();
       if (!run.head) throw new NotReady("Its data could not be loaded. Trying again…");
-      parts = Moment.describe(await Moment.find(run, step));
+      parts = [...Rollouts.invitation(run, step), ...Moment.describe(await Moment.find(run, step))];
     } catch (error) {
       if (!(error instanceof NotReady)) throw error;
       parts = [Dom.make("p", {}, error.message)];

@@ -34,6 +34,7 @@ const RunPage = {
       Card.fill(Dom.get(id).lastElementChild, cards);
     }
     Gallery.show([run], { hasSeams: true });
+    Rollouts.show(run);
   },
 
   withTrend(run, key, options) {
@@ -130,14 +131,16 @@ const RunPage = {
 
   solving(run) {
     const charts = [
+      ...(run.head.roles.reward ? [] : [["Mean reward", "rollout reward"]]),
       ["Solve rate", "solve rate"],
       ["Groups in which all pass or all fail", "all "],
     ];
-    return charts.flatMap(([title, part]) => {
+    const cards = charts.flatMap(([title, part]) => {
       const places = run.places.filter(({ kind, metric }) => kind === "rollouts" && metric.includes(part));
       return places.length
         ? [{ key: `top:${title}`, title, plot: RunPage.together(run, places, ({ metric }) => metric) }]
         : [];
     });
+    return [...cards, TaskChart.card(run)].filter(Boolean);
   },
 };
