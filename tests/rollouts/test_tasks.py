@@ -1,3 +1,5 @@
+from runstitch import charts
+from runstitch.render.queries import rows
 from support.rollout_files import trace, write_lines
 
 # Solves of four, at steps 1, 2 and 3.
@@ -26,3 +28,17 @@ def test_each_task_has_its_record_and_its_outcome(workspace):
         ("arm", "noisy", 12, 3 / 12, 1, 3, "sometimes solved"),
         ("arm", "worse", 12, 8 / 12, 1, 3, "forgotten"),
     ]
+
+
+def test_the_chart_counts_every_rollout_in_few_cells_and_keeps_a_rare_outcome(workspace):
+    for step in range(45):
+        records = [trace(f"t{task}", reward=0.0) for task in range(step % 2, 100, 2)]
+        records.append(trace("rare", reward=float(step > 20)))
+        write_lines(workspace.logs / f"arm/rollouts/step_{step}/traces.jsonl", *records)
+    workspace.scan().store.define_views()
+    cells = rows(workspace.store.connection, charts.query("tasks"), runs=["arm"])
+
+    assert [sum(cell[key] for cell in cells) for key in ("rollouts", "solved")] == [45 * 51, 24]
+    assert {cell["band"] for cell in cells if cell["outcome"] == "learned"} == {1}
+    assert {cell["band"] for cell in cells} == set(range(1, 32))
+    assert {(cell["from_step"], cell["x2"]) for cell in cells} == {(n, n + 2) for n in range(0, 45, 2)}

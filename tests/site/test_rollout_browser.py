@@ -97,6 +97,13 @@ def test_rollouts_with_no_log_have_charts_that_lead_to_them(browser, site):
         assert "Step 1" in page.locator("#moment", has_text="Read the rollouts").inner_text()
 
 
+def test_the_overview_leads_to_a_runs_rollouts_too(browser, site):
+    with visit(browser, site.url("index.html#step=1&of=arm")) as page:
+        page.click("text=Read the rollouts of this step")
+        page.wait_for_selector("#rollout-summary:has-text('Step 1')")
+        assert "arm/rollouts/step_1" in read(page, "at 1")
+
+
 def test_a_new_step_arrives_without_turning_the_page(browser, tmp_path):
     dashboard = Dashboard(tmp_path, site={"transcripts": 5})
     write_step(dashboard, "arm", 1)

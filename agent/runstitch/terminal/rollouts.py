@@ -1,6 +1,6 @@
 """Prints rollouts: the verdict on each, and then its conversation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -25,7 +25,7 @@ def show_rollouts(found: StepRollouts | None) -> Iterator[RenderableType]:
         yield text("These are the best and the worst in turn; --rollouts N prints more.", "dim")
 
 
-def _rows(rollout: Rollout) -> Iterator[list[Cell]]:
+def _rows(rollout: Rollout) -> Iterator[Sequence[Cell]]:
     transcript = rollout.transcript
     yield [text("task", "dim"), rollout.task]
     yield [text("result", "dim"), _verdict(rollout)]
