@@ -40,7 +40,7 @@ wanted as (
 probed as materialized (
     select
         part_id, step, regexp_replace(lower(metric), '^train[/_]', '') as name,
-        arg_min(value, line) as value, min("time") as "time"
+        arg_min(value, line) as value, min("time") filter (is_time_estimated is not true) as "time"
     from stored_points
     join wanted using (lot, track, step)
     group by part_id, step, metric
