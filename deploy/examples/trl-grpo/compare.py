@@ -22,11 +22,17 @@ def logged(state: Path) -> Points:
 
 def stitched(out: Path) -> dict[str, Points]:
     query = "select run, metric, step, value from curves where metric <> 'val/epoch'"
+    query += " and not regexp_matches(metric, '^profiling/|train_(runtime|loss|.*_per_second)|total_flos')"
     answer = subprocess.check_output(["runstitch", "sql", query, "--out", out, "--format", "json"])
     runs: dict[str, Points] = {}
     for row in json.loads(answer):
         runs.setdefault(row["run"], {})[row["metric"], row["step"]] = float(row["value"])
     return runs
+
+
+def state_name(metric: str) -> str:
+    """TensorBoard and W&B get the same values under other names."""
+    return metric.removeprefix("train/").replace("eval/", "eval_", 1)
 
 
 def is_same(metric: str, shown: float, exact: float) -> bool:
@@ -47,13 +53,14 @@ def main() -> None:
     for state in states:
         arm = state.parent.parent.name
         truth, curve = logged(state), runs.get(arm, {})
-        wrong = [key for key in curve if key not in truth or not is_same(key[0], curve[key], truth[key])]
+        expected = {(metric, step): truth.get((state_name(metric), step), math.inf) for metric, step in curve}
+        wrong = [key for key in curve if not is_same(key[0], curve[key], expected[key])]
         missing = sorted({step for _, step in truth.keys() - curve.keys()})
-        print(f"{arm}: {len(curve) - len(wrong)} of {len(truth)} points right, {len(wrong)} wrong")
+        print(f"{arm}: {len(truth.keys() & curve.keys())} of {len(truth)} points found, {len(wrong)} wrong")
         if missing:
             print("  missing steps:", *missing)
         for metric, step in wrong[:5]:
-            print(f"  {metric} at {step}: {curve[metric, step]}, not {truth.get((metric, step))}")
+            print(f"  {metric} at {step}: {curve[metric, step]}, not {expected[metric, step]}")
         has_failed = has_failed or bool(wrong) or not curve
     sys.exit(has_failed)
 
