@@ -23,7 +23,7 @@ from support.logs import steps
 RELEASED = Path(__file__).with_name("released")
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION))
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
 def folder(request, tmp_path):
     with tarfile.open(RELEASED / f"format-{request.param}.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
