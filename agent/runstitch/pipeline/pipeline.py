@@ -111,7 +111,7 @@ class Pipeline:
         return marked_paths(self.ledger)
 
     def check_head(self) -> None:
-        if not self.published_at:
+        if not self.published_at or self.has_news:
             return
         if recovery.is_whole(self.store.out / head.FILE_NAME):
             self.store.back_up()

@@ -55,7 +55,7 @@ def attach(connection: Connection, out: Path) -> dict[str, str]:
 
 def verify(connection: Connection) -> None:
     try:
-        for table in table_names(connection, "head"):
+        for table in _filled_tables(connection, "head"):
             connection.execute(f"select max(hash(t)) from head.{table} t").fetchall()
     except duckdb.Error as error:
         raise Damaged(str(error)) from error
@@ -85,13 +85,18 @@ def table_names(connection: Connection, database: str) -> list[str]:
     return [name for (name,) in rows.fetchall()]
 
 
+def _filled_tables(connection: Connection, database: str) -> list[str]:
+    query = "select table_name from duckdb_tables() where database_name = ? and estimated_size > 0"
+    return [name for (name,) in connection.execute(query, [database]).fetchall()]
+
+
 def load(connection: Connection, is_ours: bool = False) -> None:
     """Copy the attached head into memory and let go of it. A table that it lacks stays as it is.
 
     `is_ours` says that its tables are this release's.
     """
     if is_ours:
-        tables = table_names(connection, "memory")
+        tables = _filled_tables(connection, "head")
         connection.execute("".join(f"insert into memory.{table} from head.{table};" for table in tables))
     else:
         for table, columns, is_retyped in connection.execute(_COMMON_COLUMNS).fetchall():
@@ -144,10 +149,7 @@ class HeadWriter:
         if stored_views != self._template_views or not self._template.exists():
             self._update_template(stored_views)
         shutil.copyfile(self._template, self._draft)
-        filled = (
-            "select table_name from duckdb_tables() where database_name = 'memory' and estimated_size > 0"
-        )
-        tables = [name for (name,) in self._connection.execute(filled).fetchall()]
+        tables = _filled_tables(self._connection, "memory")
         with self._editing(self._draft) as draft:
             draft.execute("".join(f"insert into {table} from memory.{table};" for table in tables))
 

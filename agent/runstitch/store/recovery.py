@@ -10,8 +10,8 @@ from runstitch.store import head, segments
 from runstitch.store.engine import connect
 
 
-def back_up(out: Path, staging: Path, keep_previous: bool = True) -> None:
-    """Make the latest spare a copy of the head, unless it is one."""
+def back_up(out: Path, staging: Path, keep_previous: bool = True, is_checked: bool = False) -> None:
+    """Make the latest spare a copy of the head, unless it is one, or the head is damaged."""
     path, (_, latest, previous) = out / head.FILE_NAME, head.spares(out)
     if _stamp(path) not in (None, _stamp(latest)):
         staged = staging / "spare.duckdb.new"
@@ -19,7 +19,7 @@ def back_up(out: Path, staging: Path, keep_previous: bool = True) -> None:
         try:
             staged.unlink(missing_ok=True)
             segments.sync(Path(shutil.copy2(path, staged)))
-            if not is_whole(staged):
+            if not is_checked and not is_whole(staged):
                 return
             with contextlib.suppress(FileNotFoundError):
                 os.replace(latest, previous)

@@ -220,8 +220,11 @@ class Store:
         segments.sweep(self.connection, self.out)
 
     def back_up(self) -> None:
-        """Until this is done, a damaged head costs what was read since the last time, which the logs have."""
-        recovery.back_up(self.out, self._staging, keep_previous=not self._must_erase)
+        """Until this is done, a damaged head costs what was read since the last time, which the logs have.
+
+        Call it only on a head that was just written or verified.
+        """
+        recovery.back_up(self.out, self._staging, keep_previous=not self._must_erase, is_checked=True)
         if self._must_erase:
             segments.overwrite_replaced(self.connection, self.out, self._staging)
         self._backed_up_at, self._must_erase = time.monotonic(), False
