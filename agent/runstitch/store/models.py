@@ -123,13 +123,6 @@ def build(
             run.bring(name)
 
 
-def build_steps(connection: Connection, names: Iterable[str], given: Collection[str] = ()) -> None:
-    """Work out these steps from the tables as they are."""
-    run = _Build(connection, (), set(given), {})
-    for name in names:
-        run.bring(name)
-
-
 @functools.cache
 def _dependents(source: str) -> tuple[str, ...]:
     def walk(name: str, seen: set[str]) -> Iterator[str]:
