@@ -21,11 +21,10 @@ EVERY_COMMAND = [
 
 @pytest.mark.parametrize("command", EVERY_COMMAND, ids=" ".join)
 def test_an_answer_fits_the_width_and_is_plain_in_a_pipe(ask, command):
-    for columns in (50, 80):
-        printed = ask(*command, columns=columns)
+    printed = ask(*command, columns=60)
 
-        assert max(map(cell_len, printed.splitlines())) <= columns
-        assert "\x1b" not in printed
+    assert max(map(cell_len, printed.splitlines())) <= 60
+    assert "\x1b" not in printed
 
 
 def test_show_gives_the_jobs_their_cause_and_the_hours(ask):

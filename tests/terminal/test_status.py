@@ -7,6 +7,7 @@ import pytest
 from runstitch.errors import UserError
 from runstitch.query.changes import parse_moment
 from support.logs import steps
+from support.workspace import Workspace
 
 
 def rows(printed):
@@ -27,7 +28,7 @@ def test_trouble_comes_first_then_what_runs_and_old_runs_are_a_count(ask):
 def test_a_row_has_progress_headline_trend_pace_and_time_left(ask):
     listed = rows(ask("status", columns=80))
 
-    assert re.match(r"live +running +200/500 +0\.50\d+ ↑ +▁[▁-█]{6}█ +60s +5h +\d+[sm]$", listed["live"])
+    assert re.match(r"live +running +200/500 +0\.50\d+ ↑ +▁[▁-█]{6}█ +60s +5h +[\d.]+[sm]$", listed["live"])
     assert " → " in listed["crashy"]
 
 
@@ -61,25 +62,33 @@ def test_since_tells_what_was_gained_what_died_and_what_needs_a_hand(ask):
 
 
 def test_since_splits_a_job_at_the_moment_and_still_names_a_run_that_is_down(ask):
-    changes = json.loads(ask("status", "--since", "30m", "--json"))["changes"]["runs"]
+    [live] = json.loads(ask("status", "live", "--json"))["runs"]
+    moment = datetime.fromisoformat(live["last_activity"]) - timedelta(minutes=30)
+    changes = json.loads(ask("status", "--since", moment.isoformat(), "--json"))["changes"]["runs"]
     found = {one["run"]["run"]: one for one in changes}
 
-    assert 25 <= found["live"]["steps_gained"] <= 31
+    assert 30 <= found["live"]["steps_gained"] <= 31
     assert (found["crashy"]["steps_gained"], found["crashy"]["needs_a_hand"]) == (0, True)
 
 
-def test_steps_without_times_are_not_passed_off_as_new(ask, workspace):
-    workspace.write("a/logs/a_1.out", steps(1, 30))
-    printed = ask("status", "--since", "1h", out=workspace.scan().out)
+@pytest.fixture(scope="module")
+def careless(tmp_path_factory):
+    """A log with no times, and a configuration with wrong names."""
+    space = Workspace(tmp_path_factory.mktemp("careless"))
+    space.write("control/logs/control_1.out", steps(1, 30))
+    space.scan(site={"headline": ["nope", "rewrd"], "baseline": "contrl"}).restart().patience.close()
+    return space.out
+
+
+def test_steps_without_times_are_not_passed_off_as_new(ask, careless):
+    printed = ask("status", "--since", "1h", out=careless)
 
     assert "up to +30 steps" in printed
     assert "the log has no times" in printed
 
 
-def test_a_headline_or_baseline_that_matches_nothing_is_told(ask, workspace):
-    workspace.write("control/logs/control_1.out", steps(1, 3))
-    workspace.scan(site={"headline": ["nope", "rewrd"], "baseline": "contrl"})
-    printed = ask("status", out=workspace.out)
+def test_a_headline_or_baseline_that_matches_nothing_is_told(ask, careless):
+    printed = ask("status", out=careless)
 
     assert "'nope'; no run has logged it" in printed
     assert "'rewrd'; did you mean 'reward'?" in printed
