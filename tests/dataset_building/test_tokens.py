@@ -190,6 +190,7 @@ def python_with(transformers):
     [("transformers<5", WITH_TOOLS), ("transformers>=5.27", WITH_TOOLS + THINKING)],
     ids=["4", "5"],
 )
+@pytest.mark.network
 def test_counts_equal_those_of_transformers(tmp_path, smollm, transformers, template):
     python = python_with(transformers)
     with_tools = shutil.copytree(smollm, tmp_path / "with_tools")

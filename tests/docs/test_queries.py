@@ -101,7 +101,7 @@ def out(tmp_path_factory):
     return space.out
 
 
-@pytest.fixture(scope="module", params=["current", "1.4"])
+@pytest.fixture(scope="module", params=["current", pytest.param("1.4", marks=pytest.mark.network)])
 def answers(request, out):
     python = [sys.executable]
     if request.param == "1.4":
