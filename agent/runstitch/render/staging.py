@@ -12,12 +12,15 @@ class Staging:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._targets: dict[Path, Path] = {}
+        self._made: set[Path] = set()
 
     def write(self, name: str, content: str | bytes) -> None:
         target = self._folder / name
         partial = target.with_name(f".{target.name}{PARTIAL}")
         self._targets[partial] = target
-        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.parent not in self._made:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            self._made.add(target.parent)
         partial.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
 
     def commit(self) -> None:
