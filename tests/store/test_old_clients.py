@@ -20,6 +20,7 @@ print(json.dumps(counts))
 """
 
 
+@pytest.mark.network
 @pytest.mark.skipif(not shutil.which("uv"), reason="uv is needed to install DuckDB 1.4")
 def test_every_view_answers_in_duckdb_1_4(workspace, monkeypatch):
     monkeypatch.setattr("runstitch.store.store.SEAL_AT_ROWS", {"points": 10})
