@@ -116,6 +116,9 @@ class HeadWriter:
     takes the lock over removes: a process that froze mid-commit then finds nothing to rename.
     """
 
+    _first_template = b""
+    """Later writers in this process start from it, and replace its views of the segments."""
+
     def __init__(self, connection: Connection, out: Path, scratch: Path, staging: Path) -> None:
         self._connection, self._out, self._staged = connection, out, staging / f"{FILE_NAME}.new"
         self._template, self._draft = scratch / "template.duckdb", scratch / "draft.duckdb"
@@ -158,13 +161,18 @@ class HeadWriter:
         self._template_views = None
         if is_new:
             self._template.unlink(missing_ok=True)
+            if HeadWriter._first_template:
+                self._template.write_bytes(HeadWriter._first_template)
+        is_first = not self._template.exists()
         with self._editing(self._template) as template:
-            if is_new:
+            if is_first:
                 models.define_tables(template)
             template.execute("".join(stored_views.values()))
-            if is_new:
+            if is_first:
                 models.define_views(template)
                 reference.write_comments(template)
+        if is_first:
+            HeadWriter._first_template = self._template.read_bytes()
         self._template_views = stored_views
 
     @contextlib.contextmanager
