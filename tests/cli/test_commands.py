@@ -51,8 +51,9 @@ def test_a_query_may_open_with_a_comment(project):
 
 
 def test_explain_names_the_file_that_is_read_in_place_of_a_repeat(tmp_path):
-    (tmp_path / "effective").mkdir()
-    (tmp_path / "effective/traces.jsonl").write_text('{"nodes": [], "rewards": {}}\n')
+    for folder in ("effective", "all"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "traces.jsonl").write_text('{"nodes": [], "rewards": {}}\n')
 
     assert "/all/traces.jsonl" in runstitch("explain", "effective/traces.jsonl", cwd=tmp_path).stdout
 

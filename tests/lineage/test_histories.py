@@ -12,7 +12,8 @@ TABLES = [
     # Only a job that was seen to grow can be running.
     "select * exclude (last_activity, ending, evidence, cause) from jobs",
     "select run, kind, project, last_step, doubt from runs",
-    "from links",
+    # Tenths of a strength lag behind a job that has only grown.
+    "select * exclude (strength) from links",
     "select run, metric, step, value, job from curves",
     "select run, metric, step, value, job, reason from set_aside",
 ]

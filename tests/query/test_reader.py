@@ -102,6 +102,6 @@ def test_commands_and_addresses_are_neither_remembered_nor_recalled():
 
 
 def test_each_key_of_the_configuration_is_remembered_or_left_out_on_purpose():
-    left_out = {"notify", "after_publish", "harvests", "alerts", "slurm"}
+    left_out = {"notify", "after_publish", "harvests", "alerts", "alerting", "signatures", "slurm"}
 
     assert set(Config.__struct_fields__) - REMEMBERED_KEYS == left_out

@@ -24,7 +24,9 @@ def on_a_terminal(out, *arguments, **variables):
     os.set_blocking(ours, False)
     inherited = {key: value for key, value in os.environ.items() if key not in ("COLUMNS", "NO_COLOR")}
     environment = inherited | {"RUNSTITCH_OUT": str(out), "TERM": "xterm-256color"} | variables
-    process = subprocess.Popen([*COMMAND, *arguments], stdin=theirs, stdout=theirs, env=environment)
+    # A shell starts a background job with Ctrl-C ignored, and children inherit that.
+    command = ["env", "--default-signal=INT", *COMMAND, *arguments]
+    process = subprocess.Popen(command, stdin=theirs, stdout=theirs, env=environment)
     received = bytearray()
 
     def printed():

@@ -45,7 +45,9 @@ def explain_file(path: Path, out: Path, config: Config) -> list[Line]:
     with _read_alone(name, config) as ledger:
         connection, file = ledger.store.connection, ledger.file(as_text(name))
         lines = [("File", file.path), *_contents(connection, file), *_problems(connection, file)]
-        if not is_wanted(name):
+        if (whole := layout.superset_of(name)) and os.path.exists(whole):
+            lines.append(("Note", f"It repeats a part of {whole}, which is read instead."))
+        elif not is_wanted(name):
             lines.append(("Note", _why_unwanted(name)))
         if file.kind == CONSOLE and not name.endswith(".gz"):
             lines += _skipped(connection, name, file)
@@ -57,8 +59,6 @@ def explain_file(path: Path, out: Path, config: Config) -> list[Line]:
 
 
 def _why_unwanted(path: str) -> str:
-    if whole := layout.superset_of(path):
-        return f"It repeats a part of {whole}, which is read instead."
     if result := harbor.result_beside(Path(path)):
         return f"A Harbor trial is read through {result}; explain that file."
     return "A scan of its folder passes over this name; give the file's own path."

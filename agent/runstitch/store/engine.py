@@ -16,7 +16,7 @@ def connect(temp_directory: str = "", memory_limit: str = _MEMORY_LIMIT) -> Conn
 
     It spills to `temp_directory`, which should be on local disk; with none it does not spill.
     """
-    return duckdb.connect(
+    connection = duckdb.connect(
         config={
             "threads": 1,
             "async_threads": 0,
@@ -25,6 +25,7 @@ def connect(temp_directory: str = "", memory_limit: str = _MEMORY_LIMIT) -> Conn
             "autoinstall_known_extensions": False,
         }
     )
+    return connection.execute("set enable_progress_bar = false")
 
 
 @contextlib.contextmanager
