@@ -30,6 +30,8 @@ _COMMON_COLUMNS = """
     semi join (from duckdb_tables() where database_name = 'head') using (table_name)
     group by table_name
 """
+_first_templates: dict[str, bytes] = {}
+"""By the digest of their models. Later writers in this process start from one."""
 
 
 class Damaged(UserError):
@@ -116,9 +118,6 @@ class HeadWriter:
     takes the lock over removes: a process that froze mid-commit then finds nothing to rename.
     """
 
-    _first_template = b""
-    """Later writers in this process start from it, and replace its views of the segments."""
-
     def __init__(self, connection: Connection, out: Path, scratch: Path, staging: Path) -> None:
         self._connection, self._out, self._staged = connection, out, staging / f"{FILE_NAME}.new"
         self._template, self._draft = scratch / "template.duckdb", scratch / "draft.duckdb"
@@ -158,11 +157,11 @@ class HeadWriter:
 
     def _update_template(self, stored_views: dict[str, str]) -> None:
         is_new = self._template_views is None or not self._template.exists()
-        self._template_views = None
+        self._template_views, digest = None, models.digest("table", "view")
         if is_new:
             self._template.unlink(missing_ok=True)
-            if HeadWriter._first_template:
-                self._template.write_bytes(HeadWriter._first_template)
+            if digest in _first_templates:
+                self._template.write_bytes(_first_templates[digest])
         is_first = not self._template.exists()
         with self._editing(self._template) as template:
             if is_first:
@@ -172,7 +171,7 @@ class HeadWriter:
                 models.define_views(template)
                 reference.write_comments(template)
         if is_first:
-            HeadWriter._first_template = self._template.read_bytes()
+            _first_templates[digest] = self._template.read_bytes()
         self._template_views = stored_views
 
     @contextlib.contextmanager
