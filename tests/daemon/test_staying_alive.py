@@ -121,8 +121,7 @@ def test_a_daemon_that_cannot_commit_says_so_and_recovers(project):
     wait_until(lambda: "free some space" not in project.page() + project.notices())
 
 
-def test_a_disk_that_fills_at_any_point_of_the_first_commit_does_no_lasting_harm(project, monkeypatch):
-    monkeypatch.setattr("runstitch.store.head._first_templates", {})
+def test_a_disk_that_fills_at_any_point_of_the_first_commit_does_no_lasting_harm(project):
     with open_pipeline(project.out, [str(project.logs)], Config(), is_live=True) as pipeline:
         pipeline.intake.read(pipeline.intake.changes(pipeline.intake.discover()))
         pipeline.resolve()

@@ -21,5 +21,5 @@ def stitch(ledger: Ledger) -> None:
     build_changed(connection, store.out, ledger.changed_parts)
     store.raise_custom_alerts()
     store.needs_full_stitch = False
+    store.note_clutter(len(ledger.changed_parts))
     ledger.changed_parts.clear()
-    store.note_clutter(is_much=bool(connection.execute("from lineage_scope limit 1").fetchall()))

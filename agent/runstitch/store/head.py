@@ -6,7 +6,6 @@ Each commit renames a new head into place. So readers never block the writer, an
 import contextlib
 import os
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,8 +29,6 @@ _COMMON_COLUMNS = """
     semi join (from duckdb_tables() where database_name = 'head') using (table_name)
     group by table_name
 """
-_first_templates: dict[str, bytes] = {}
-"""By the digest of their models. Later writers in this process start from one."""
 
 
 class Damaged(UserError):
@@ -112,7 +109,7 @@ def load(connection: Connection, is_ours: bool = False) -> None:
 
 
 class HeadWriter:
-    """Builds heads on local disk, from a template that already has the views: binding them is slow.
+    """Copies the in-memory database, with its views, into a head on local disk, and then publishes that.
 
     A head is renamed into place from `staging`. The daemon gives a folder inside its lock, which whoever
     takes the lock over removes: a process that froze mid-commit then finds nothing to rename.
@@ -120,13 +117,15 @@ class HeadWriter:
 
     def __init__(self, connection: Connection, out: Path, scratch: Path, staging: Path) -> None:
         self._connection, self._out, self._staged = connection, out, staging / f"{FILE_NAME}.new"
-        self._template, self._draft = scratch / "template.duckdb", scratch / "draft.duckdb"
-        self._template_views: dict[str, str] | None = None
+        self._draft, self._has_comments = scratch / "draft.duckdb", False
         # Trying these on each column takes half of a commit's time, and saves next to nothing in a head.
         connection.execute("set disabled_compression_methods = 'fsst, zstd, alprd, dict_fsst'")
 
-    def write(self, stored_views: dict[str, str]) -> None:
-        self._build_draft(stored_views)
+    def write(self) -> None:
+        if not self._has_comments:
+            reference.write_comments(self._connection)
+            self._has_comments = True
+        self._build_draft()
         # From here on the segments may be the only copy, which this folder tells a start that finds no head.
         linked = spares(self._out).linked
         linked.parent.mkdir(exist_ok=True)
@@ -145,46 +144,22 @@ class HeadWriter:
         with contextlib.suppress(OSError):
             os.link(self._out / FILE_NAME, linked)
 
-    def _build_draft(self, stored_views: dict[str, str]) -> None:
+    def _build_draft(self) -> None:
         # Login nodes clean their /tmp.
-        self._template.parent.mkdir(mode=0o700, exist_ok=True)
-        if stored_views != self._template_views or not self._template.exists():
-            self._update_template(stored_views)
-        shutil.copyfile(self._template, self._draft)
+        self._draft.parent.mkdir(mode=0o700, exist_ok=True)
+        self._draft.unlink(missing_ok=True)
         tables = _filled_tables(self._connection, "memory")
-        with self._editing(self._draft) as draft:
-            draft.execute("".join(f"insert into {table} from memory.{table};" for table in tables))
-
-    def _update_template(self, stored_views: dict[str, str]) -> None:
-        is_new = self._template_views is None or not self._template.exists()
-        self._template_views, digest = None, models.digest("table", "view")
-        if is_new:
-            self._template.unlink(missing_ok=True)
-            if digest in _first_templates:
-                self._template.write_bytes(_first_templates[digest])
-        is_first = not self._template.exists()
-        with self._editing(self._template) as template:
-            if is_first:
-                models.define_tables(template)
-            template.execute("".join(stored_views.values()))
-            if is_first:
-                models.define_views(template)
-                reference.write_comments(template)
-        if is_first:
-            _first_templates[digest] = self._template.read_bytes()
-        self._template_views = stored_views
-
-    @contextlib.contextmanager
-    def _editing(self, file: Path) -> Iterator[Connection]:
-        """On a spare connection: one that is using a database when its disk fills can never leave it."""
         try:
+            # On a spare connection: one that is using a database when its disk fills can never leave it.
             with self._connection.cursor() as spare:
-                spare.execute(f"attach {quote(file)} as edited ({PORTABLE}, recovery_mode no_wal_writes)")
-                spare.execute("use edited; begin")
-                yield spare
-                spare.execute("commit; checkpoint edited")
+                spare.execute(
+                    f"attach {quote(self._draft)} as draft ({PORTABLE}, recovery_mode no_wal_writes)"
+                )
+                spare.execute("begin; copy from database memory to draft (schema)")
+                spare.execute("".join(f"insert into draft.{table} from memory.{table};" for table in tables))
+                spare.execute("commit; checkpoint draft")
         except BaseException:
             with contextlib.suppress(duckdb.Error):
-                self._connection.execute("detach database if exists edited")
+                self._connection.execute("detach database if exists draft")
             raise
-        self._connection.execute("detach edited")
+        self._connection.execute("detach draft")

@@ -25,7 +25,7 @@ from runstitch.store import (
     remasking,
     segments,
 )
-from runstitch.store.engine import connect, transaction
+from runstitch.store.engine import connect, plan_quickly, transaction
 from runstitch.store.settings import write_settings
 from runstitch.store.tables import delete
 
@@ -35,7 +35,7 @@ _SEAL_OTHERS_AT_ROWS = 20_000
 _BULK_SHARE = 3
 """A commit that adds a third of a segment seals it early, so that live updates start from a small head."""
 _BACK_UP_SECONDS = 60
-_TIDY_AT_CLUTTER = 10
+_TIDY_AT_CLUTTER = 16
 
 
 def fills_a_segment(points: int) -> bool:
@@ -49,6 +49,7 @@ class Store:
     def __init__(self, out: Path, scratch: Path, staging: Path | None = None) -> None:
         self.out, self._staging = out, staging or out
         self.connection = connect(str(scratch / "spill"))
+        plan_quickly(self.connection)
         models.define_tables(self.connection)
         self.notices: list[str] = []
         """What the user should know about how the store was found."""
@@ -213,7 +214,8 @@ class Store:
             )
         self._meta |= {"last_id": str(self._last_id), "unmended": " ".join(self.unmended)}
         self._write_meta()
-        self._writer.write(self._stored_views)
+        self.define_views()
+        self._writer.write()
         self._committed_meta, self._committed_rows = dict(self._meta), recent_rows
         if self._must_erase or time.monotonic() - self._backed_up_at > _BACK_UP_SECONDS:
             self.back_up()
@@ -229,8 +231,8 @@ class Store:
             segments.overwrite_replaced(self.connection, self.out, self._staging)
         self._backed_up_at, self._must_erase = time.monotonic(), False
 
-    def note_clutter(self, is_much: bool) -> None:
-        self._clutter += _TIDY_AT_CLUTTER if is_much else 1
+    def note_clutter(self, changed_parts: int) -> None:
+        self._clutter += 1 + changed_parts // 4
 
     def release_memory(self) -> None:
         """Drop intermediate results and deleted rows, once enough have gathered."""
