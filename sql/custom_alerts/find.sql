@@ -11,12 +11,12 @@ with firsts as (
 ),
 
 -- A run's first job outlasts a change in the run's name.
-founders as (select run, arg_min(job_key, position) as job_key from filed_jobs group by run),
+first_jobs as (select run, arg_min(job_key, position) as job_key from filed_jobs group by run),
 
 keyed as (
     select *, concat_ws(':', {kind}, job_key, occurrence) as "key"
     from firsts
-    join founders using (run)
+    join first_jobs using (run)
     qualify row_number() over (partition by run order by first_step desc, occurrence desc) <= 20
 )
 

@@ -1,97 +1,17 @@
--- One row per `job` that starts midway and `other` job that it might carry on. The `parent_*` clues read it.
--- A parent starts at an earlier step than its child, so no job can be its own ancestor.
+-- One row per candidate, with all that is known of the `job` and the `other`. The `parent_*` clues read it.
 create or replace temp table parent_pairs as
-with jobs as materialized (
-    select
-        job_id, family, kin, pinned_run, tracker_id, shared_files, own_places, sought_places, origin, file_id,
-        is_fresh, is_trained, is_training, is_exported, is_ordered, position, launch_numbers, started_at, slurm_numbers,
-        counter, first_step, last_step, stride, cut, resume_step, base_name(experiment) || '/' || label as short_name,
-        if(len(saves) > 0, flatten([save.steps for save in saves]), []) as saved_steps
-    from ordered_jobs
-),
-
--- A job that resumed a checkpoint of another name can be carried on under that name.
-heirs as materialized (
-    select distinct heir.job_id, owner.family
-    from (select job_id, family, resume_step, unnest(sought_places) as place from jobs) as heir
-    join (select family, saved_steps, unnest(own_places) as place from jobs) as owner using (place)
-    where heir.family <> owner.family and list_contains(owner.saved_steps, heir.resume_step)
-),
-
-ties as materialized (
-    select
-        *,
-        unnest(
-            ['name' || family, 'kin' || kin, 'pin' || pinned_run, 'tracker' || tracker_id]
-            -- Two clusters have different paths down to an experiment.
-            || [if((select min(origin) < max(origin) from jobs), 'cluster' || short_name, null)]
-            || ['file' || file for file in coalesce(shared_files, [])]
-            || ['checkpoint' || place for place in list_distinct(own_places || sought_places)]
-        ) as tie
-    from jobs
-),
-
-offers as (
-    select * replace (hash(tie) as tie) from ties where is_trained and tie is not null
-    union all
-    select jobs.*, hash('name' || heirs.family) from heirs join jobs using (job_id) where is_trained
-),
-
-nearest as (
-    select distinct job.job_id, other.job_id as other_id, job.family, job.family = other.family as is_same_family
-    from (
-        select * replace (hash(tie) as tie), starts_with(tie, 'name') as is_name,
-            starts_with(tie, 'cluster') as is_for_other_clusters
-        from ties
-        where not is_fresh and tie is not null
-    ) as job
-    join offers as other using (tie)
-    where
-        case
-            when job.is_exported or other.is_exported then job.family = other.family and other.position < job.position
-            when job.is_trained then other.first_step < job.first_step and other.counter = job.counter
-            else job.is_training or job.family = other.family
-        end
-        and (job.is_name or job.family <> other.family)
-        and not (job.is_for_other_clusters and job.origin = other.origin)
-        and (job.pinned_run is null or job.pinned_run = other.pinned_run)
-        and case
-            when job.family = other.family
-                and (job.is_ordered or job.file_id = other.file_id or job.launch_numbers <> other.launch_numbers)
-                then other.position < job.position
-            else coalesce(
-                other.started_at <= job.started_at,
-                if(job.origin = other.origin, other.slurm_numbers <= job.slurm_numbers, null),
-                true
-            )
-        end
-    qualify row_number() over (
-        partition by job.job_id, tie, other.last_step + other.stride > job.cut
-        order by
-            list_contains(other.saved_steps, job.resume_step) is true desc,
-            if(job.family = other.family, other.position, null) desc nulls last,
-            abs(other.last_step - job.cut), other.started_at desc, other.slurm_numbers desc, other.position desc
-    ) <= if(other.last_step + other.stride > job.cut, 12, 3)
-)
+with jobs as not materialized (select * exclude (files, declared, ending, scope, project) from ordered_jobs)
 
 select
     job,
     other,
-    job.family = other.family or heirs.job_id is not null or coalesce(job.pinned_run = other.pinned_run, false)
+    age,
+    job.family = other.family or is_heir or coalesce(job.pinned_run = other.pinned_run, false)
         or (job.origin <> other.origin and job.label = other.label
             and base_name(job.experiment) = base_name(other.experiment)) is true as is_namesake,
     coalesce(other.first_step <= job.cut and job.cut < other.last_step + greatest(other.stride, job.stride), false)
         as reaches,
-    job.has_own_launch and job.launch || job.date <> other.launch || other.date as is_another_launch,
-    -- 1 for the candidate that started last.
-    row_number() over (
-        partition by job.job_id
-        order by
-            if(are_all_namesakes, other.position, null) desc,
-            other.started_at desc, other.slurm_numbers desc, job.family = other.family desc, other.position desc,
-            other.first_step desc, other.path desc
-    ) as age
-from (select *, bool_and(is_same_family) over (partition by job_id) as are_all_namesakes from nearest) as nearest
-join ordered_jobs as job on job.job_id = nearest.job_id
-join ordered_jobs as other on other.job_id = nearest.other_id
-left join heirs on heirs.job_id = nearest.other_id and heirs.family = nearest.family;
+    job.has_own_launch and job.launch || job.date <> other.launch || other.date as is_another_launch
+from parent_candidates as candidates
+join jobs as job on job.job_id = candidates.job_id
+join jobs as other on other.job_id = candidates.other_id;

@@ -1,6 +1,6 @@
 -- One row per job: what its files say about it.
 create or replace temp table job_facts as
-with members as materialized (
+with members as (
     select job_parts.* exclude (part_id), scoped_parts.*, job_parts.part_id = job_id as is_leader
     from job_parts
     join scoped_parts using (part_id)
@@ -81,19 +81,26 @@ counted as (
 
 leaders as (
     select
-        job_id, file_id, path, origin, kind, format, declared, generation, ordinal, is_new_training,
+        part_id as job_id, file_id, path, origin, kind, format, declared, generation, ordinal, is_new_training,
         root, experiment, project, place, kin, launch, launch_numbers, date, opened_at, process, twin_key,
-        metrics, gauge, opening, closing, noise,
+        metrics, gauge, opening, closing, noise
+    from scoped_parts
+),
+
+in_file as (
+    select
+        part_id as job_id,
         max(coalesce(declared.mtime, first_mtime)) over attempts as order_mtime,
         row_number() over attempts as attempt,
         lead(generation) over attempts as next_generation
-    from members
-    where is_leader
+    from scoped_parts
+    where part_id in (select job_id from job_parts)
     window attempts as (partition by file_id, declared.job order by generation, ordinal)
 )
 
 select
     leaders.*,
+    in_file.* exclude (job_id),
     unnest(naming),
     said.* exclude (job_id, naming, started_at, ending, completion, twins_cut_off, logged_at),
     counted.* exclude (job_id),
@@ -108,5 +115,6 @@ select
         else ending
     end as ending
 from leaders
+join in_file using (job_id)
 join said using (job_id)
 left join counted using (job_id);

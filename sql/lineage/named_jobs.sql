@@ -1,13 +1,19 @@
 -- One row per job: the `label` that would name its run, and its `family` of namesakes.
 -- `scope` is the folder within which the label means one thing.
 create or replace temp table named_jobs as
-with labelled as (
+with described as (
     select
-        job_facts.*,
+        *,
         if(declared.run is null, nullif(split_part(slurm_id, '_', 2), ''), null) as array_task,
         declared.run is not null as is_exported,
         coalesce(is_relaunch_of(base_name(experiment), job_name), false) as is_named_as_folder,
-        coalesce(patterned_name(root, run_pattern), patterned_name(experiment, run_pattern)) as patterned_name,
+        coalesce(patterned_name(root, run_pattern), patterned_name(experiment, run_pattern)) as patterned_name
+    from job_facts, settings
+),
+
+labels as (
+    select
+        *,
         case
             when is_exported then path
             when patterned_name is not null then seeds_and_folds(root)
@@ -17,7 +23,13 @@ with labelled as (
         coalesce(
             declared.run, patterned_name, if(is_generic, tracker_name, null),
             if(is_generic and not is_named_as_folder, base_name(experiment), job_name)
-        ) || coalesce('[' || array_task || ']', '') as label,
+        ) || coalesce('[' || array_task || ']', '') as label
+    from described
+),
+
+labelled as (
+    select
+        *,
         concat_ws(
             chr(0), scope, label,
             if(patterned_name is null and not is_exported, coalesce(job_name, slurm_id), null),
@@ -25,7 +37,7 @@ with labelled as (
             if(is_log, null, kind),
             if(counter = record_counter(), job_id, null)
         ) as family
-    from job_facts, settings
+    from labels
 ),
 
 pins as (
@@ -42,11 +54,12 @@ pins as (
 )
 
 select
+    job_id, array_task, is_exported, patterned_name, scope, label, family, pinned_run,
     -- Attempts at one job follow each other, whatever its clock says.
-    * replace (
-        if(started_at is null, null, max(started_at) over attempts) as started_at,
-        if(trained_from is null, null, greatest(trained_from, lag(trained_until) over attempts)) as trained_from
-    ),
+    if(labelled.started_at is null, null, max(labelled.started_at) over attempts) as started_at,
+    if(labelled.trained_from is null, null, greatest(labelled.trained_from, lag(trained_until) over attempts))
+        as trained_from,
+    origin, launch_numbers, order_mtime, path, attempt,
     family as circle,
     if(is_exported, null, try_cast(string_split(slurm_id, '_') as bigint[])) as slurm_numbers,
     nullif(seeds_and_folds(concat_ws('/', root, job_name)) || coalesce(array_task, ''), '') as replica,

@@ -1,4 +1,4 @@
--- One row per job: its name, and that of the run it founds, if it does. A name takes as many of the folders above
+-- One row per job: its name, and that of the run that it begins, if it does. A name takes as many of the folders above
 -- it as it needs to be unique.
 create or replace temp table names as
 with wanted as materialized (
@@ -14,7 +14,7 @@ with wanted as materialized (
     union all
     select job_id, 'run', scope, label, is_exported
     from ordered_jobs
-    where job_id in (select founder from founders)
+    where job_id in (select first_job from first_jobs)
 ),
 
 places as (
@@ -43,7 +43,7 @@ prefixed as (
 ),
 
 trained_runs as (
-    select founder from founders join ordered_jobs using (job_id) where is_trained
+    select first_job from first_jobs join ordered_jobs using (job_id) where is_trained
 ),
 
 -- Of runs that still share a name, the oldest keeps it: a later sweep does not rename what came before.

@@ -1,4 +1,5 @@
--- One row per job: its `position` among its namesakes, and where it starts. The clues about jobs read these rows.
+-- One row per job: all that is known of it, its `position` among its namesakes, and where it starts. The clues about
+-- jobs read these rows.
 create or replace temp table ordered_jobs as
 with started as (
     select
@@ -18,11 +19,15 @@ with started as (
             null
         ) as stage_offset
     from order_of(named_jobs)
+    join (select job_id, first_step, last_step, resume_step, says_fresh from job_facts) using (job_id)
 ),
 
 -- Stages of a curriculum follow each other on one axis.
 staged as (
-    select *, coalesce(sum(stage_offset) over (partition by family order by position), 0)::bigint as shift
+    select
+        job_id, position, is_ordered, starts_over, stage_offset,
+        starts_afresh and stage_offset is null as is_fresh,
+        coalesce(sum(stage_offset) over (partition by family order by position), 0)::bigint as shift
     from started
 ),
 
@@ -32,8 +37,15 @@ shifted as (
             first_step + shift as first_step, last_step + shift as last_step, total_steps + shift as total_steps,
             if(stage_offset is null, resume_step + shift, null) as resume_step
         ),
-        starts_afresh and stage_offset is null as is_fresh,
-        list_distinct([save.folder for save in saves if save.folder <> '']) as save_folders,
+        list_distinct([save.folder for save in saves if save.folder <> '']) as save_folders
+    from (select * exclude (started_at, trained_from, origin, launch_numbers, order_mtime, path, attempt) from job_facts)
+    join named_jobs using (job_id)
+    join staged using (job_id)
+),
+
+housed as (
+    select
+        *,
         -- With no word on where it saves, a job is taken to save where it resumed from.
         if(len(save_folders) = 0 and resume_folder is not null and not starts_over, [resume_folder], save_folders)
             as own_folders,
@@ -43,11 +55,11 @@ shifted as (
             -- A folder named after this very job cannot be where it resumed from.
             else [folder for folder in save_folders if (len(slurm_id) > 2 and contains(folder, slurm_id)) is not true]
         end as sought_folders
-    from staged
+    from shifted
 )
 
 select
-    * exclude (circle, starts_over, starts_afresh, save_folders, sought_folders),
+    * exclude (circle, starts_over, save_folders, sought_folders),
     -- The parent keeps its steps up to here.
     case
         when is_fresh then null
@@ -60,4 +72,4 @@ select
     [without_relaunch(folder, job_name) for folder in own_folders || sought_folders] as folder_kin,
     coalesce(ending.kind = 'completed', is_trained and last_step + (first_step = shift)::int >= total_steps, false)
         as is_completed
-from shifted;
+from housed;

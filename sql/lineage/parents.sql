@@ -13,4 +13,4 @@ from (
     from parent_clues
     group by job_id, other_id
 )
-join (select job.job_id, other.job_id as other_id, age from parent_pairs) using (job_id, other_id);
+join parent_candidates using (job_id, other_id);

@@ -5,5 +5,5 @@ select
     job.is_trained, job.has_points, job.started_at, job.slurm_numbers, job.origin, job.launch_numbers, job.order_mtime,
     job.path, job.attempt, job.first_step
 from ordered_jobs as job
-join founders using (job_id)
-join names on names.job_id = founders.founder;
+join first_jobs using (job_id)
+join names on names.job_id = first_jobs.first_job;

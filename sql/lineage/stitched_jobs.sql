@@ -45,7 +45,7 @@ with jobs as (
         names.job,
         parent.job as parent,
         parents.reasons,
-        founders.apart_because,
+        first_jobs.apart_because,
         job_doubts.doubt,
         -- A traceback in the twin that the log outlived by minutes did not end the job.
         if(job.ending.kind = 'traceback' and job.mtime > job.ending.mtime + 600 and job.grew_at is not null,
@@ -54,7 +54,7 @@ with jobs as (
     from ordered_jobs as job
     join run_positions using (job_id)
     join names using (job_id)
-    join founders using (job_id)
+    join first_jobs using (job_id)
     join ancestries using (job_id)
     left join job_doubts using (job_id)
     left join parents on parents.job_id = job.job_id and parents.other_id = ancestries.parent

@@ -35,7 +35,7 @@ select
         from stitched_jobs
     ), '')
 from run_settings as entries
-where entries.run not in (select entry from run_entries union select run from idle_pins)
+where entries.run not in (select entry from applied_entries union select run from idle_pins)
 
 union all
 

@@ -34,7 +34,7 @@ _CREATES = re.compile(r"create (?:or replace )?(temp )?(table|view|macro) (\w+)"
 _READS = re.compile(r"\b(?:from|join)\s+(\w+)|\b(\w+)\(")
 _PASSES = re.compile(r"\w+_of\((\w+)\)")
 _ADDS = re.compile(r"(?:--.*\n|\n)*(?:insert into|update) (\w+)")
-_LOCAL = re.compile(r"(\w+)(?: \([\w, ]+\))?(?: using key \([\w, ]+\))? as (?:materialized )?\(")
+_LOCAL = re.compile(r"(\w+)(?: \([\w, ]+\))?(?: using key \([\w, ]+\))? as (?:not )?(?:materialized )?\(")
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def _parse(name: str, text: str, code: str, homes: dict[str, str]) -> Model:
     if added := _ADDS.match(text):
         return Model(name, "step", "", text, None, reads, adds_to=added[1])
     is_temporary, what, _ = _CREATES.findall(code)[0]
-    if is_temporary:
+    if is_temporary and what != "macro":
         return Model(name, "step", "", text, None, reads)
     if what != "table":
         return Model(name, "view", text, "", None, reads)
@@ -190,8 +190,7 @@ class _Build:
 
 
 def _first_step(model: Model) -> str | None:
-    steps = (name for name in model.reads if graph()[name].kind == "step" and not name.startswith("macros/"))
-    return next(steps, None)
+    return next((name for name in model.reads if graph()[name].kind == "step"), None)
 
 
 @functools.cache

@@ -1,6 +1,6 @@
--- One row per job: the `founder` that its run is named after, and why that one is no part of an earlier run.
+-- One row per job: the `first_job` that its run is named after, and why that one is no part of an earlier run.
 -- A job is in its parent's run unless it forks, and in the run of the job that it retries.
-create or replace temp table founders as
+create or replace temp table first_jobs as
 with recursive jobs as materialized (
     select
         job_id, parent, family, position, is_trained, is_training, is_completed, is_exported, tracker_id,
@@ -78,7 +78,7 @@ followed (job_id, leader) using key (job_id) as (
 select
     followed.job_id,
     arg_min(followed.job_id, (job.family <> leader.family or job.parent is distinct from leader.parent, job.position))
-        over (partition by followed.leader) as founder,
+        over (partition by followed.leader) as first_job,
     if(
         followed.leader = followed.job_id,
         coalesce(job.fork_reason, objections.reason, if(job.parent is null, null, 'it forks from its parent')),

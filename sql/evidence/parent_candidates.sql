@@ -1,0 +1,101 @@
+-- One row per job that starts midway and other job that it might carry on: the nearest few by each thing that they
+-- share. A parent starts at an earlier step than its child, so no job can be its own ancestor.
+create or replace temp table parent_candidates as
+with jobs as materialized (
+    select
+        job_id, family, kin, pinned_run, tracker_id, shared_files, own_places, sought_places, origin, file_id,
+        is_fresh, is_trained, is_training, is_exported, is_ordered, position, launch_numbers, started_at, slurm_numbers,
+        counter, first_step, last_step, stride, cut, resume_step, base_name(experiment) || '/' || label as short_name,
+        if(len(saves) > 0, flatten([save.steps for save in saves]), []) as saved_steps,
+        list_min(saved_steps) as first_save, list_max(saved_steps) as last_save,
+        count(*) filter (is_trained) over (partition by family order by position) as turn
+    from ordered_jobs
+),
+
+-- A job that resumed a checkpoint of another name can be carried on under that name.
+heirs as materialized (
+    select distinct heir.job_id as heir_id, owner.family
+    from (select job_id, family, resume_step, unnest(sought_places) as place from jobs) as heir
+    join (select family, saved_steps, unnest(own_places) as place from jobs) as owner using (place)
+    where heir.family <> owner.family and list_contains(owner.saved_steps, heir.resume_step)
+),
+
+all_ties as (
+    select
+        job_id,
+        family,
+        unnest(
+            ['name' || family, 'kin' || kin, 'pin' || pinned_run, 'tracker' || tracker_id]
+            -- Two clusters have different paths down to an experiment.
+            || [if((select min(origin) < max(origin) from jobs), 'cluster' || short_name, null)]
+            || ['file' || file for file in coalesce(shared_files, [])]
+            || ['checkpoint' || place for place in list_distinct(own_places || sought_places)]
+        ) as tie
+    from jobs
+),
+
+-- Among namesakes, any other tie finds what the name does.
+ties as materialized (
+    select job_id, hash(tie) as tie, starts_with(tie, 'name') as is_name, starts_with(tie, 'cluster') as is_for_other_clusters
+    from all_ties
+    where all_ties.tie is not null
+    qualify is_name or count(distinct family) over (partition by all_ties.tie) > 1
+),
+
+offers as (
+    from (select job_id, tie from ties union all select heir_id, hash('name' || family) from heirs)
+    join jobs using (job_id)
+    where is_trained
+),
+
+nearest as (
+    select distinct job.job_id, other.job_id as other_id, job.family, job.family = other.family as is_same_family
+    from (from ties join jobs using (job_id) where not is_fresh) as job
+    join offers as other using (tie)
+    where
+        -- In a long chain, most earlier jobs are out of the question.
+        (
+            job.family <> other.family or other.turn > job.turn - 32 or other.last_step + other.stride > job.cut
+            or job.resume_step between other.first_save and other.last_save
+        )
+        and case
+            when job.is_exported or other.is_exported then job.family = other.family and other.position < job.position
+            when job.is_trained then other.first_step < job.first_step and other.counter = job.counter
+            else job.is_training or job.family = other.family
+        end
+        and (job.is_name or job.family <> other.family)
+        and not (job.is_for_other_clusters and job.origin = other.origin)
+        and (job.pinned_run is null or job.pinned_run = other.pinned_run)
+        and case
+            when job.family = other.family
+                and (job.is_ordered or job.file_id = other.file_id or job.launch_numbers <> other.launch_numbers)
+                then other.position < job.position
+            else coalesce(
+                other.started_at <= job.started_at,
+                if(job.origin = other.origin, other.slurm_numbers <= job.slurm_numbers, null),
+                true
+            )
+        end
+    qualify row_number() over (
+        partition by job.job_id, tie, other.last_step + other.stride > job.cut
+        order by
+            list_contains(other.saved_steps, job.resume_step) is true desc,
+            if(job.family = other.family, other.position, null) desc nulls last,
+            abs(other.last_step - job.cut), other.started_at desc, other.slurm_numbers desc, other.position desc
+    ) <= if(other.last_step + other.stride > job.cut, 12, 3)
+)
+
+select
+    job_id,
+    other_id,
+    heirs.heir_id is not null as is_heir,
+    -- 1 for the candidate that started last.
+    row_number() over (
+        partition by job_id
+        order by
+            if(are_all_namesakes, position, null) desc,
+            started_at desc, slurm_numbers desc, is_same_family desc, position desc, first_step desc, path desc
+    ) as age
+from (select *, bool_and(is_same_family) over (partition by job_id) as are_all_namesakes from nearest) as nearest
+join (select job_id as other_id, position, started_at, slurm_numbers, first_step, path from ordered_jobs) using (other_id)
+left join heirs on heirs.heir_id = other_id and heirs.family = nearest.family;
