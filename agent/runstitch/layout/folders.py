@@ -9,7 +9,8 @@ _ROOT = re.compile(
     r"/(logs(/attempt_\d+|/(std)?(out|err)|/output|/error)?|\d+(-\d+)?-logs|checkpoint-\d+|training_logs)$"
 )
 _COUNTER = re.compile(
-    r"(?:(?<=train)|(?<=training)|(?<=run)|(?<=exp)|(?<=part)|(?<=log))(?:[-_]?\d{1,3}(?!\d))+$"
+    r"(?:(?<=train)|(?<=training)|(?<=run)|(?<=exp)|(?<=log)|(?<=nohup)|(?<=out)|(?<=output))"
+    r"(?<!dropout)(?:[-_.]?\d{1,3}(?!\d))+$"
     r"|(?<!seed)(?<!fold)(?<!trial)(?<![^a-z]lr)(?<![^a-z]bs)(?<!^lr)(?<!^bs)(?<!\de)[-_]\d{1,3}$",
     re.I,
 )
@@ -41,7 +42,7 @@ def root_of(folder: str) -> str:
 
 
 def uncounted(name: str, words: dict[str, Words]) -> str:
-    """`ppo_2`, `ppo_part2` and `ppo_resumed` give `ppo`. `seed_2` stays."""
+    """`ppo_2`, `ppo_part2` and `ppo_resume_from_50` give `ppo`. `seed_2` stays."""
     return words["resume"].remove(_COUNTER.sub("", words["resume"].remove(name)))
 
 
@@ -64,7 +65,7 @@ def split_folders(path: str, words: dict[str, Words]) -> Folders:
     depth = telling[-1]
     start = len("/".join(names[:depth]))
     own = [match for match in launches if match.start() > start]
-    job_ids = [match["id"] for match in own if match.groupdict().get("id")]
+    job_ids = [found for match in own for group in ("id", "job") if (found := match.groupdict().get(group))]
     # A folder that holds only the job's id is that job's, not a launch of its own.
     own = [match for match in own if re.findall(r"\d+", match[0]) != [match.groupdict().get("id")]]
     kept = [name for name in names[: depth + 1] if not words["plumbing"].is_all_of(name)]
@@ -72,10 +73,12 @@ def split_folders(path: str, words: dict[str, Words]) -> Folders:
         experiment="/".join(names[: depth + 1]) or "/",
         project=names[telling[-2]] if len(telling) > 1 else "",
         place="/".join(kept),
-        kin="/".join([*(rests[d] for d in telling[:-1]), uncounted(rests[depth], words)]),
+        kin="/".join(filter(None, [*(rests[d] for d in telling[:-1]), uncounted(rests[depth], words)])),
         launch="".join(f"{match[0]}/" for match in own),
         launch_series=path[: own[0].start()] if own else None,
-        launch_numbers=numbers(*(match[0] for match in launches), *_COUNTER.findall(rests[depth])),
+        launch_numbers=numbers(
+            *(match[0] for match in launches), rests[depth].removeprefix(uncounted(rests[depth], words))
+        ),
         job_id=job_ids[-1] if job_ids else None,
         split=next((names[d].lower() for d in split_depths if d > depth), None),
         shared="/".join(filter(None, map(tidy, blank(path, processes).split("/")[:-1]))),

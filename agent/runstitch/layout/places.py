@@ -109,7 +109,7 @@ def place_of(path: str, settings: LayoutSettings, is_tracked: bool = False) -> P
             else f"{folders.shared}/{stem if is_log else tidy(shared_name)}"
         ),
         is_log=is_log,
-        says_resume=bool(words["resume"].find(re.sub(r"\d", "", f"{name} {named}"))),
+        says_resume=bool(words["resume"].find(f"{name} {named}")),
         purpose=_purpose(f"{named} {name}" if is_generic else named, words),
     )
 
