@@ -49,9 +49,10 @@ def _explain(name: str, status: int, errors: str) -> str:
             "export on a machine without that limit, or export HTML instead."
         )
     cause = " ".join(errors.split())[-200:] or "no message"
+    # A limit ends it with a signal, and a figure that it cannot draw with an exception.
+    fix = "check `ulimit -u`" if status < 0 else "upgrade vl-convert-python"
     return (
-        f"The figure converter died on {name} with status {status} ({cause}); "
-        "check `ulimit -v` and `ulimit -u`, or export HTML instead."
+        f"The figure converter died on {name} with status {status} ({cause}); {fix}, or export HTML instead."
     )
 
 
