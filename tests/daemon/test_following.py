@@ -1,3 +1,4 @@
+import itertools
 import subprocess
 
 import pytest
@@ -44,16 +45,23 @@ def publish_times(arrivals, cost):
             pacer.note_arrival(second)
             is_waiting = True
         if is_waiting and pacer.allows(second):
-            pacer.spend(cost, second)
+            pacer.spend(cost(second), second)
             times.append(second)
             is_waiting = False
     return times
 
 
 def test_lone_lines_are_published_at_once_and_a_stream_in_batches():
-    assert publish_times(lambda second: second % 4 == 0, cost=0.5) == list(range(0, 120, 4))
-    assert len(publish_times(lambda _: 6, cost=0.5)) * 0.5 <= 120 * CPU_SHARE + 1
-    assert len(publish_times(lambda _: 6, cost=50)) >= 120 // (MAX_WAIT_SECONDS + 1)
+    assert publish_times(lambda second: second % 4 == 0, lambda _: 0.5) == list(range(0, 120, 4))
+    stream = [second for second in publish_times(lambda _: 6, lambda _: 0.5) if second >= 60]
+    assert len(stream) * 0.5 <= 60 * CPU_SHARE + 0.5
+    assert len(publish_times(lambda _: 6, lambda _: 50)) >= 120 // (MAX_WAIT_SECONDS + 1)
+
+
+def test_one_costly_update_makes_no_long_pause():
+    usual = publish_times(lambda _: 6, lambda _: 0.3)
+    times = publish_times(lambda _: 6, lambda second: 1.2 if second == usual[20] else 0.3)
+    assert max(later - earlier for earlier, later in itertools.pairwise(times)) <= 6
 
 
 def test_a_daemon_does_not_feed_on_its_own_output(project):

@@ -2,11 +2,13 @@
 
 from collections import deque
 
-CPU_SHARE = 0.085
+CPU_SHARE = 0.09
 MAX_WAIT_SECONDS = 15
 _BURST_CPU_SECONDS = 8
 _BUSY_WINDOW_SECONDS = 10
 _BUSY_ARRIVALS = 12
+_INSTALMENTS = 6
+"""One costly update is paid off over the next few, so that it makes no long pause."""
 
 
 class Pacer:
@@ -14,7 +16,7 @@ class Pacer:
 
     def __init__(self, now: float) -> None:
         self._credit: float = _BURST_CPU_SECONDS
-        self._counted_at = now
+        self._counted_at, self._unpaid = now, 0.0
         self._arrivals: deque[float] = deque(maxlen=_BUSY_ARRIVALS)
 
     def note_arrival(self, now: float) -> None:
@@ -26,7 +28,10 @@ class Pacer:
 
     def spend(self, cpu_seconds: float, now: float) -> None:
         self._accrue(now)
-        self._credit = max(self._credit - cpu_seconds, -MAX_WAIT_SECONDS * CPU_SHARE)
+        self._unpaid += cpu_seconds
+        instalment = self._unpaid / _INSTALMENTS
+        self._unpaid -= instalment
+        self._credit = max(self._credit - instalment, -MAX_WAIT_SECONDS * CPU_SHARE)
 
     def _accrue(self, now: float) -> None:
         is_busy = len(self._arrivals) == _BUSY_ARRIVALS and now - self._arrivals[0] < _BUSY_WINDOW_SECONDS
