@@ -15,8 +15,8 @@ def scan(invocation: Invocation, paths: tuple[str, ...], refresh: bool) -> None:
       runstitch scan /scratch/me/experiments
     """
     from runstitch.daemon import summary
-    from runstitch.daemon.audience import Console
     from runstitch.daemon.follow_up import follow_up
+    from runstitch.daemon.start_listener import Console
     from runstitch.pipeline.config_source import ConfigSource
     from runstitch.pipeline.pipeline import open_pipeline
     from runstitch.pipeline.scanning import halting_on_request, scan_once

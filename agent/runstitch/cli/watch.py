@@ -26,13 +26,13 @@ def watch(
       runstitch watch /scratch/me/experiments --detach
     """
     from runstitch.daemon import detaching
-    from runstitch.daemon.audience import Audience
+    from runstitch.daemon.start_listener import StartListener
     from runstitch.pipeline.config_source import ConfigSource
 
     source = ConfigSource(invocation.config_file, paths)
     watched, config = source.load()
 
-    def run(audience: Audience | None = None) -> None:
+    def run(listener: StartListener | None = None) -> None:
         from runstitch.daemon import watching
 
         watching.watch(
@@ -42,7 +42,7 @@ def watch(
             source=source,
             poll_seconds=poll,
             use_events=not no_events,
-            audience=audience,
+            listener=listener,
         )
 
     if detach:

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
 
-from runstitch.daemon.audience import Audience, Console
+from runstitch.daemon.start_listener import Console, StartListener
 from runstitch.errors import UserError
 
 _FIRST_READ_SECONDS = 10
@@ -33,7 +33,7 @@ class _Pipe:
             os.write(self._descriptor, json.dumps([kind, content]).encode() + b"\n")
 
 
-def detach(work: Callable[[Audience], None]) -> int:
+def detach(work: Callable[[StartListener], None]) -> int:
     """Run `work` in a session of its own and return its pid. It forks: call it before any thread starts."""
     sys.stdout.flush()
     sys.stderr.flush()
@@ -66,7 +66,7 @@ def _messages(descriptor: int) -> Iterator[tuple[str, Any]]:
         yield from map(json.loads, lines)
 
 
-def _be_daemon(work: Callable[[Audience], None], descriptor: int) -> NoReturn:
+def _be_daemon(work: Callable[[StartListener], None], descriptor: int) -> NoReturn:
     pipe, status = _Pipe(descriptor), 1
     try:
         os.setsid()

@@ -5,19 +5,19 @@ import time
 from pathlib import Path
 
 from runstitch.daemon.chores.after_publish import AfterPublish
+from runstitch.daemon.chores.alert_sender import AlertSender
 from runstitch.daemon.chores.children import Children
-from runstitch.daemon.chores.courier import Courier
 from runstitch.pipeline.pipeline import Pipeline
 
 
 def follow_up(pipeline: Pipeline, folder: Path) -> list[str]:
     """Send the due alerts and run the command that follows a publish, in `folder`. Return what failed."""
     with contextlib.closing(Children(folder, pipeline.lock)) as children:
-        courier = Courier(pipeline.outbox, children, lambda: None)
-        courier.configure(pipeline.config)
-        courier.send_all(time.monotonic())
+        sender = AlertSender(pipeline.outbox, children, lambda: None)
+        sender.configure(pipeline.config)
+        sender.send_all(time.monotonic())
         pipeline.commit()
         after_publish = AfterPublish(pipeline.store.out / "site", children, lambda: None)
         after_publish.configure(pipeline.config)
         after_publish.finish()
-    return courier.notices + after_publish.notices
+    return sender.notices + after_publish.notices

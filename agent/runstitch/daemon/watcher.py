@@ -8,9 +8,9 @@ from pathlib import Path
 from runstitch import heap
 from runstitch.config.schema import Config
 from runstitch.daemon.chores.after_publish import AfterPublish
+from runstitch.daemon.chores.alert_sender import AlertSender
 from runstitch.daemon.chores.checkpoint_checks import CheckpointChecks
 from runstitch.daemon.chores.children import Children
-from runstitch.daemon.chores.courier import Courier
 from runstitch.daemon.chores.digests import Digests
 from runstitch.daemon.chores.harvests import Harvests
 from runstitch.daemon.chores.slurm_news import SlurmNews
@@ -52,12 +52,12 @@ class Watcher:
         self._worker = Worker(self._attempt)
         self._follower = Follower(pipeline, intervals)
         self._children = Children(source.file.parent if source else Path.cwd(), pipeline.lock)
-        self._courier = Courier(pipeline.outbox, self._children, self._wake)
+        self._sender = AlertSender(pipeline.outbox, self._children, self._wake)
         self._after_publish = AfterPublish(pipeline.store.out / "site", self._children, self._wake)
         harvests, slurm = Harvests(self._children, self._wake), SlurmNews(pipeline, self._wake)
         checkpoints = CheckpointChecks(pipeline, self._wake)
         digests = Digests(pipeline, self._wake)
-        self._chores = (self._courier, self._after_publish, harvests, slurm, checkpoints, digests)
+        self._chores = (self._sender, self._after_publish, harvests, slurm, checkpoints, digests)
         self._hints: Hints | None = None
         self._hinted: set[str] = set()
         self._is_woken = self._wants_walk = False
@@ -140,7 +140,7 @@ class Watcher:
         if self._pipeline.patience.is_halted:
             return
         # Until there is a site, only alerts cannot wait.
-        for chore in self._chores if self._pipeline.published_at else [self._courier]:
+        for chore in self._chores if self._pipeline.published_at else [self._sender]:
             chore.tend(time.monotonic())
         if self._pipeline.outbox.has_changes and not self._failures:
             # At once, whatever the pace: a crash before this commit would send an alert twice.
@@ -208,7 +208,7 @@ class Watcher:
         self._pipeline.store.connection.interrupt()
 
     def _record_last_send(self) -> None:
-        self._courier.settle(time.monotonic(), _LAST_SEND_SECONDS)
+        self._sender.settle(time.monotonic(), _LAST_SEND_SECONDS)
         self._pipeline.commit()
 
     def _sign_off(self) -> None:

@@ -11,9 +11,9 @@ from pathlib import Path
 from runstitch import __version__, heap
 from runstitch.config.schema import Config
 from runstitch.daemon import summary
-from runstitch.daemon.audience import Audience, Console
 from runstitch.daemon.following.polling import Intervals
 from runstitch.daemon.own_log import own_log
+from runstitch.daemon.start_listener import Console, StartListener
 from runstitch.daemon.watcher import Watcher
 from runstitch.pipeline.config_source import ConfigSource
 from runstitch.pipeline.locking.scratch import remove_scratch
@@ -34,13 +34,13 @@ def watch(
     source: ConfigSource | None = None,
     poll_seconds: float | None = None,
     use_events: bool = True,
-    audience: Audience | None = None,
+    listener: StartListener | None = None,
 ) -> None:
     """Keep `out` up to date until a signal or `runstitch stop`. Call it on the main thread.
 
     `notices` are shown on the site. With a `source`, the configuration is loaded again when it changes.
     """
-    listener = audience or Console()
+    listener = listener or Console()
     # On Linux niceness is a thread's own, and passes only to the threads that it starts afterwards.
     os.nice(max(NICENESS - os.nice(0), 0))
     heap.share_between_threads()

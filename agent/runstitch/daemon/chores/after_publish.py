@@ -8,8 +8,8 @@ from pathlib import Path
 
 from runstitch.config.operations import AfterPublishSettings
 from runstitch.config.schema import Config
+from runstitch.daemon.chores.background_call import BackgroundCall
 from runstitch.daemon.chores.children import Children
-from runstitch.daemon.chores.errand import Errand
 
 _QUIET_SECONDS = 300
 """It runs this often with nothing published too, or a copy of the site would take the daemon for dead."""
@@ -20,7 +20,7 @@ class AfterPublish:
         self.is_owed = False
         """Whether the site has changed since the command last started."""
         self._site, self._children = site, children
-        self._errand: Errand[str | None] = Errand("after-publish", wake)
+        self._call: BackgroundCall[str | None] = BackgroundCall("after-publish", wake)
         self._settings = AfterPublishSettings()
         self._started_at = -math.inf
         self._failure: str | None = None
@@ -53,15 +53,13 @@ class AfterPublish:
             self._collect(wait_seconds)
 
     def _start(self) -> bool:
-        if not self._settings.command or not self._errand.is_idle:
+        if not self._settings.command or not self._call.is_idle:
             return False
         command = [word.replace("{site}", str(self._site)) for word in self._settings.command]
-        self._errand.start(
-            functools.partial(self._children.run, command, b"", self._settings.timeout_seconds)
-        )
+        self._call.start(functools.partial(self._children.run, command, b"", self._settings.timeout_seconds))
         self.is_owed = False
         return True
 
     def _collect(self, wait_seconds: float | None) -> None:
-        if self._errand.wait(wait_seconds):
-            self._failure = self._errand.collect()
+        if self._call.wait(wait_seconds):
+            self._failure = self._call.collect()

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from runstitch.config.schema import Config
-from runstitch.daemon.chores.errand import Errand
+from runstitch.daemon.chores.background_call import BackgroundCall
 from runstitch.ingest.checkpoint_search import CheckpointSearch, Sighting
 from runstitch.pipeline.pipeline import Pipeline
 
@@ -17,16 +17,16 @@ class CheckpointChecks:
 
     def __init__(self, pipeline: Pipeline, wake: Callable[[], None]) -> None:
         self._pipeline, self._wake, self._search = pipeline, wake, CheckpointSearch(pipeline.ledger)
-        self._errand: Errand[dict[int, Sighting]] = Errand("checkpoints", wake)
+        self._call: BackgroundCall[dict[int, Sighting]] = BackgroundCall("checkpoints", wake)
         self._due_at = 0.0
 
     def configure(self, config: Config) -> None:
         """It has no settings."""
 
     def tend(self, now: float) -> None:
-        if self._errand.is_done and self._search.record(self._errand.collect()):
+        if self._call.is_done and self._search.record(self._call.collect()):
             self._wake()
-        if self._errand.is_idle and now >= self._due_at and self._pipeline.published_at:
+        if self._call.is_idle and now >= self._due_at and self._pipeline.published_at:
             self._due_at = now + _INTERVAL_SECONDS
             if saves := self._search.plan(time.time()):
-                self._errand.start(functools.partial(self._search.look, saves))
+                self._call.start(functools.partial(self._search.look, saves))

@@ -11,8 +11,8 @@ import msgspec
 
 from runstitch.config.harvesting import HarvestSettings
 from runstitch.config.schema import Config
+from runstitch.daemon.chores.background_call import BackgroundCall
 from runstitch.daemon.chores.children import Children
-from runstitch.daemon.chores.errand import Errand
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ _TIMEOUT_SECONDS = 6 * 3600
 class Harvests:
     def __init__(self, children: Children, wake: Callable[[], None]) -> None:
         self._children = children
-        self._errand: Errand[tuple[HarvestSettings, str | None]] = Errand("harvest", wake)
+        self._call: BackgroundCall[tuple[HarvestSettings, str | None]] = BackgroundCall("harvest", wake)
         self._due_at: dict[HarvestSettings, float] = {}
         self._failures: dict[HarvestSettings, str | None] = {}
         self._is_configured = False
@@ -45,15 +45,15 @@ class Harvests:
         self._is_configured = True
 
     def tend(self, now: float) -> None:
-        if self._errand.is_done:
-            harvest, self._failures[harvest] = self._errand.collect()
+        if self._call.is_done:
+            harvest, self._failures[harvest] = self._call.collect()
             if harvest in self._due_at:
                 self._due_at[harvest] = now + 60 * harvest.every_minutes
             if not self._failures[harvest]:
                 log.info("Refreshed the dataset in %s.", harvest.dataset)
         due = [harvest for harvest, at in self._due_at.items() if at <= now]
-        if due and self._errand.is_idle:
-            self._errand.start(functools.partial(self._run, min(due, key=self._due_at.__getitem__)))
+        if due and self._call.is_idle:
+            self._call.start(functools.partial(self._run, min(due, key=self._due_at.__getitem__)))
 
     def _run(self, harvest: HarvestSettings) -> tuple[HarvestSettings, str | None]:
         return harvest, self._children.run(_COMMAND, msgspec.json.encode(harvest), _TIMEOUT_SECONDS)

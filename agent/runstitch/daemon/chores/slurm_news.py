@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 
 from runstitch.config.schema import Config
-from runstitch.daemon.chores.errand import Errand
+from runstitch.daemon.chores.background_call import BackgroundCall
 from runstitch.pipeline.pipeline import Pipeline
 from runstitch.slurm.polling import INTERVAL_SECONDS, Report, SlurmPoller
 
@@ -14,7 +14,7 @@ class SlurmNews:
 
     def __init__(self, pipeline: Pipeline, wake: Callable[[], None]) -> None:
         self._pipeline, self._wake = pipeline, wake
-        self._errand: Errand[Report] = Errand("slurm", wake)
+        self._call: BackgroundCall[Report] = BackgroundCall("slurm", wake)
         self._settings = pipeline.config.slurm
         self._poller = SlurmPoller(self._settings)
         self._due_at = 0.0
@@ -24,9 +24,9 @@ class SlurmNews:
             self._settings, self._poller = config.slurm, SlurmPoller(config.slurm)
 
     def tend(self, now: float) -> None:
-        if self._errand.is_done and self._pipeline.take_slurm_report(self._errand.collect()):
+        if self._call.is_done and self._pipeline.take_slurm_report(self._call.collect()):
             self._wake()
-        if self._settings.enabled and self._errand.is_idle and now >= self._due_at:
+        if self._settings.enabled and self._call.is_idle and now >= self._due_at:
             self._due_at = now + INTERVAL_SECONDS
             if (ids := self._pipeline.slurm_ids()) is not None:
-                self._errand.start(functools.partial(self._poller.fetch, ids))
+                self._call.start(functools.partial(self._poller.fetch, ids))

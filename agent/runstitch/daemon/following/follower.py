@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Sequence
 
 from runstitch.daemon.following.pacing import Pacer
-from runstitch.daemon.following.polling import Intervals, Rota
+from runstitch.daemon.following.polling import Intervals, PollSchedule
 from runstitch.ingest.intake import Change
 from runstitch.pipeline.pipeline import Pipeline
 
@@ -12,13 +12,13 @@ from runstitch.pipeline.pipeline import Pipeline
 class Follower:
     def __init__(self, pipeline: Pipeline, intervals: Intervals) -> None:
         self._pipeline, self._intervals = pipeline, intervals
-        self._rota, self._pacer = Rota(), Pacer(time.monotonic())
+        self._polls, self._pacer = PollSchedule(), Pacer(time.monotonic())
         self._unread: dict[str, Change] = {}
         self._published_notices: Sequence[str] | None = None
 
     def discover(self) -> None:
         for path in self._pipeline.intake.discover():
-            self._rota.schedule(path, 0)
+            self._polls.schedule(path, 0)
 
     def poll(self, hinted: Iterable[str] = (), notices: Sequence[str] = ()) -> bool:
         """Return whether anything was published. After an error, the next call takes up what is left."""
@@ -45,7 +45,7 @@ class Follower:
     def _look(self, hinted: Iterable[str]) -> None:
         intake, now = self._pipeline.intake, time.monotonic()
         # Half a tick of slack, or a file due just after this tick would wait for two.
-        due = {*self._rota.take_due(now + self._intervals.live / 2), *hinted} & intake.findings.files.keys()
+        due = {*self._polls.take_due(now + self._intervals.live / 2), *hinted} & intake.findings.files.keys()
         for change in intake.changes(due):
             earlier = self._unread.get(change.path)
             is_known = intake.file(change.path) is not None
@@ -69,4 +69,4 @@ class Follower:
             # Each file keeps to a phase of its own, so that old files are not all looked at in one second.
             earliest = now + self._intervals.live
             wait = earliest - now + (hash(path) % 9973 - earliest) % interval
-            self._rota.schedule(path, now + (wait if interval > self._intervals.discovery else interval))
+            self._polls.schedule(path, now + (wait if interval > self._intervals.discovery else interval))

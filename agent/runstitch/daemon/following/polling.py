@@ -42,7 +42,7 @@ class Intervals:
         return min(self.live * 2.0**doublings, self.quietest)
 
 
-class Rota:
+class PollSchedule:
     """Paths by the time that they are next due."""
 
     def __init__(self) -> None:

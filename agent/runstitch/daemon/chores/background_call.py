@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 T = TypeVar("T")
 
 
-class Errand(Generic[T]):
+class BackgroundCall(Generic[T]):
     """One call at a time, on a thread that lasts only as long. The call must not touch the database."""
 
     def __init__(self, name: str, on_done: Callable[[], None]) -> None:

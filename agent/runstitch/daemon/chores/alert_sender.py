@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from runstitch.config.schema import Config
+from runstitch.daemon.chores.background_call import BackgroundCall
 from runstitch.daemon.chores.children import Children
-from runstitch.daemon.chores.errand import Errand
 from runstitch.notify.destinations import Destination, destinations
 from runstitch.notify.outbox import DueAlert, Outbox
 
@@ -28,10 +28,10 @@ class _Route:
     """When each alert last failed. It goes to the back, so that it cannot hold up the others."""
 
 
-class Courier:
+class AlertSender:
     def __init__(self, outbox: Outbox, children: Children, wake: Callable[[], None]) -> None:
         self._outbox, self._children = outbox, children
-        self._errand: Errand[tuple[_Route, DueAlert, str | None]] = Errand("alerts", wake)
+        self._call: BackgroundCall[tuple[_Route, DueAlert, str | None]] = BackgroundCall("alerts", wake)
         self._routes: dict[str, _Route] = {}
         self._timeout = 0.0
 
@@ -49,26 +49,26 @@ class Courier:
 
     def tend(self, now: float) -> None:
         self.settle(now, 0)
-        if not self._errand.is_idle or not self._outbox.due:
+        if not self._call.is_idle or not self._outbox.due:
             return
         for route in sorted(self._routes.values(), key=lambda route: route.tried_at):
             if now >= route.retry_at and (unsent := self._outbox.unsent(route.destination.digest)):
                 route.tried_at = now
                 alert = min(unsent, key=lambda alert: route.refused.get(alert.key, 0))
-                self._errand.start(functools.partial(self._send, route, alert))
+                self._call.start(functools.partial(self._send, route, alert))
                 return
 
     def send_all(self, now: float) -> None:
         """Give up on each destination at its first failure: to this call, no time passes."""
         self.tend(now)
-        while self._errand.wait():
+        while self._call.wait():
             self.tend(now)
 
     def settle(self, now: float, wait_seconds: float) -> None:
         """Record how the send that is under way has gone, if it ends in time."""
-        if not self._errand.wait(wait_seconds):
+        if not self._call.wait(wait_seconds):
             return
-        route, alert, failure = self._errand.collect()
+        route, alert, failure = self._call.collect()
         route.failure = failure
         if failure:
             route.refused[alert.key], route.retry_at = now, now + route.retry_seconds

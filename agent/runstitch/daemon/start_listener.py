@@ -4,7 +4,7 @@ import sys
 from typing import Protocol
 
 
-class Audience(Protocol):
+class StartListener(Protocol):
     def started(self) -> None:
         """It holds the lock and has opened the store."""
 
