@@ -100,11 +100,17 @@ def digest(value: object) -> str:
 
 
 def as_number(value: object) -> float | None:
-    return float(value) if isinstance(value, int | float) and math.isfinite(value) else None
+    """`json.dumps(default=str)` writes NumPy's numbers as text."""
+    try:
+        number = float(value) if isinstance(value, int | float | str) else math.nan
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
 
 
 def as_step(value: object) -> int | None:
-    return int(value) if isinstance(value, int | float) and 0 <= value < 2**63 else None
+    number = as_number(value)
+    return int(number) if number is not None and 0 <= number < 2**63 else None
 
 
 def as_text(value: object) -> str | None:
