@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from runstitch.library import Store
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _Path = str | os.PathLike[str]
 
