@@ -31,10 +31,11 @@ Rewrites = Mapping[str, Callable[[str], str]]
 
 _COMMENT_OR_TEXT = re.compile(r"--.*|'[^']*'")
 _CREATES = re.compile(r"create (?:or replace )?(temp )?(table|view|macro) (\w+)")
-_READS = re.compile(r"\b(?:from|join)\s+(\w+)|\b(\w+)\(")
-_PASSES = re.compile(r"\w+_of\((\w+)\)")
+_OPENS = re.compile(rf"(?:--.*\n|\n)*{_CREATES.pattern}")
+_READS = re.compile(r"\b(?:(?:from|join)\s+(\w+)|(\w++)\()")
+_PASSES = re.compile(r"_of\((\w+)\)")
 _ADDS = re.compile(r"(?:--.*\n|\n)*(?:insert into|update) (\w+)")
-_LOCAL = re.compile(r"(\w+)(?: \([\w, ]+\))?(?: using key \([\w, ]+\))? as (?:not )?(?:materialized )?\(")
+_LOCAL = re.compile(r"\b(\w++)(?: \([\w, ]+\))?(?: using key \([\w, ]+\))? as (?:not )?(?:materialized )?\(")
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,8 @@ def graph() -> dict[str, Model]:
 
 
 def _creates(name: str, text: str) -> bool:
-    return bool(re.match(rf"(--.*\n|\n)*create [\w ]*?\b{name}\b", text))
+    created = _OPENS.match(text)
+    return created is not None and created[3] == name
 
 
 def _adds_to(text: str, neighbours: Mapping[str, str]) -> bool:
