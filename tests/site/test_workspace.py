@@ -179,3 +179,16 @@ def test_the_runs_button_opens_and_closes_by_keyboard(sweep):
     for key in ("Tab", "Space", "Escape"):
         sweep.keyboard.press(key)
     assert sweep.inner_text("#picker") == "Runs 3/4"
+
+
+def test_a_derived_running_sum_is_drawn_and_serves_as_the_x_axis_after_the_run_has_grown(browser, tmp_path):
+    site = Dashboard(tmp_path, derived={"total": 'running_sum("batch")'})
+    for steps in (range(1, 601), range(601, 611)):
+        site.log("a", steps, reward=float, batch=lambda _: 8).publish()
+    with visit(browser, site.url()) as page:
+        page.select_option("#x", "metric:total")
+        assert drawn(page, "top:reward")[-1]["x"] == 610 * 8
+        page.select_option("#x", "step")
+        page.fill("#search", "total")
+        last = drawn(page, "total")[-1]
+        assert (last["x"], last["y"]) == (610, 610 * 8)
