@@ -98,3 +98,15 @@ def test_validation_is_prefixed_only_where_training_uses_its_key():
 )
 def test_checkpoint_paths(path, expected):
     assert split_checkpoint(path) == expected
+
+
+def test_a_steady_stretch_is_filed_as_its_records_are_one_by_one():
+    steps = [*range(5, 200, 5), *range(200, 400, 10), *range(300, 500, 10)]
+    records = [Record(n, step, ("loss",), [n / 7], "loop", time=1e9 + n) for n, step in enumerate(steps)]
+    outcomes = []
+    for size in (1, len(records)):
+        tracker, filed = Tracker(), Filed()
+        for start in range(0, len(records), size):
+            tracker.accept(records[start : start + size], filed, is_console=True)
+        outcomes.append((tracker, filed))
+    assert outcomes[0] == outcomes[1]

@@ -18,6 +18,8 @@ from runstitch.formats.events import ACROSS_EPOCHS, Problem, Record
 from runstitch.formats.vocabulary import is_validation_key
 
 _NOTED_REPEATS = 20
+_FILED_ALONE = 3
+"""A track remembers its first steps."""
 _STEPS_OF_GRACE = 3
 """Training can log this much between Slurm's banner and the kill."""
 
@@ -109,18 +111,36 @@ def file_record(
     part.is_stepless |= record.clue is not None
     part.started_at = part.started_at or record.time
     part.records += 1
-    part.digest = _fold_into_digest(part.digest, record)
+    part.digest = zlib.crc32(_summary(record).encode(), part.digest)
     if known and (part.records, part.digest) in known:
         filed.retold.add((part.records, part.digest))
 
 
-def _fold_into_digest(digest: int, record: Record) -> int:
+def file_steady(part: Part, records: list[Record], filed: Filed, known: Container[History]) -> None:
+    """Training records that follow a filed one with its keys, at rising steps. Most need only be counted."""
+    is_short = len(records) < 2 * _FILED_ALONE
+    for record in records if known or is_short else records[:_FILED_ALONE]:
+        file_record(part, pack(record), filed, known)
+    if known or is_short:
+        return
+    *middle, last = records[_FILED_ALONE:]
+    index, track = _track_for(part, last, is_stray=False)
+    track.add_rising(middle, key_set(last.keys).shape)
+    packed = packer(len(last.keys)).pack
+    filed.rows += [Row(part.ordinal, index, record, packed(*record.values)) for record in middle]
+    part.records += len(middle)
+    part.digest = zlib.crc32("".join(map(_summary, middle)).encode(), part.digest)
+    part.started_at = part.started_at or next((record.time for record in middle if record.time), None)
+    file_record(part, pack(last), filed, known)
+
+
+def _summary(record: Record) -> str:
     # Blind to the order of values: a table that gains a column is rewritten with its columns rearranged.
     try:
         total = math.fsum(record.values)
     except (OverflowError, ValueError):
         total = math.nan
-    return zlib.crc32(f"{record.step} {total.hex()}".encode(), digest)
+    return f"{record.step} {total.hex()}"
 
 
 def _validation_keys(keys: tuple[str, ...], part: Part) -> tuple[str, ...]:

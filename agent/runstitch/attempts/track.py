@@ -1,6 +1,11 @@
 """A running summary of the records that one attempt logged against one counter."""
 
+from collections import Counter
+from operator import sub
+
 from msgspec import Struct
+
+from runstitch.formats.events import Record
 
 _DISTINCT_STRIDES = 32
 _REMEMBERED_SHAPES = 4096
@@ -53,10 +58,6 @@ class Track(Struct):
         """Count a record; return whether it repeats the step of the last record of its shape."""
         self.records += 1
         previous = self.latest_by_shape.get(shape)
-        if previous is not None and step > previous == self.max_step and is_training:
-            self.max_step, self.keys_at_max_step, self.latest_by_shape[shape] = step, keys, step
-            self._note_training(step, previous, time)
-            return False
         self._note_keys(step, keys)
         if previous is None and len(self.latest_by_shape) >= _REMEMBERED_SHAPES:
             del self.latest_by_shape[next(iter(self.latest_by_shape))]
@@ -66,6 +67,20 @@ class Track(Struct):
             self._note_training(step, previous, time)
             self.repeats += step == previous
         return step == previous
+
+    def add_rising(self, records: list[Record], shape: int) -> None:
+        """Count training records of the last one's shape, each at a step beyond all before it."""
+        steps = [self.latest_by_shape[shape], *(record.step for record in records)]
+        for stride, count in Counter(map(sub, steps[1:], steps)).items():
+            self._note_stride(stride, count)
+        self.records += len(records)
+        self.max_step = self.last_step = self.latest_by_shape[shape] = steps[-1]
+        if times := [record.time for record in records if record.time is not None]:
+            self.first_time, self.last_time = self.first_time or times[0], times[-1]
+
+    def _note_stride(self, stride: int, count: int) -> None:
+        if stride > 0 and (stride in self.strides or len(self.strides) < _DISTINCT_STRIDES):
+            self.strides[stride] = self.strides.get(stride, 0) + count
 
     def _note_keys(self, step: int, keys: frozenset[int]) -> None:
         self.min_step = step if self.min_step is None else min(step, self.min_step)
@@ -80,9 +95,7 @@ class Track(Struct):
         if len(self.lowest_steps) < 3 or step < self.lowest_steps[-1]:
             self.lowest_steps = sorted({step, *self.lowest_steps})[:3]
         self.last_step = step if self.last_step is None else max(step, self.last_step)
-        stride = 0 if previous is None else step - previous
-        if stride > 0 and (stride in self.strides or len(self.strides) < _DISTINCT_STRIDES):
-            self.strides[stride] = self.strides.get(stride, 0) + 1
+        self._note_stride(0 if previous is None else step - previous, 1)
         if time is not None:
             self.first_time = self.first_time or time
             self.last_time = time

@@ -13,7 +13,17 @@ from msgspec import Struct
 
 from runstitch.attempts.checkpoints import split_checkpoint
 from runstitch.attempts.endings import MAY_REQUEUE, ends_next_attempt
-from runstitch.attempts.filing import Filed, History, KeySet, Note, Packed, file_record, key_set, pack, packer
+from runstitch.attempts.filing import (
+    Filed,
+    History,
+    KeySet,
+    Note,
+    Packed,
+    file_record,
+    file_steady,
+    key_set,
+    pack,
+)
 from runstitch.attempts.part import Fact, Part
 from runstitch.attempts.timing import Timing
 from runstitch.attempts.track import Track
@@ -82,7 +92,8 @@ class _Pass:
     def __init__(self, tracker: Tracker, filed: Filed, is_console: bool, known: Container[History]) -> None:
         self.tracker, self.filed, self.is_console, self.known = tracker, filed, is_console, known
         self._counted: KeySet | None = None
-        self._last: Packed | None = None
+        self._steady: list[Record] = []
+        """A record that was filed, and those that have carried on from it since."""
         if not tracker.parts:
             tracker.parts.append(Part(ordinal=0))
 
@@ -92,9 +103,11 @@ class _Pass:
 
     def accept(self, events: Iterable[Event]) -> None:
         for event in events:
-            if type(event) is Record and self._carries_on(event):
-                continue
-            self._last = None
+            if steady := self._steady:
+                if type(event) is Record and _carries_on(steady[-1], event):
+                    steady.append(event)
+                    continue
+                self._file_steady()
             match event:
                 case Record():
                     self._on_record(event)
@@ -112,20 +125,17 @@ class _Pass:
                     self._on_fact(event)
             if len(self.tracker.held) > MAX_HELD_EVENTS:
                 self._release()
+        self._file_steady()
         self._file_warnings(is_over=False)
 
-    def _carries_on(self, record: Record) -> bool:
-        """File the usual record at once: the keys of the last one, at a later step, with nothing in doubt."""
-        last, tracker = self._last, self.tracker
-        if last is None or tracker.held or record.keys != last.record.keys or record.is_validation:
-            return False
-        if not last.record.step < record.step < _MAX_STEP or record.counter != last.record.counter:
-            return False
-        packed = self._last = Packed(record, last.keys, packer(len(record.values)).pack(*record.values))
-        if self.is_console and record.clue is None:
-            self._remember(_echo_of(packed))
-        file_record(tracker.parts[tracker.current], packed, self.filed, self.known)
-        return True
+    def _file_steady(self) -> None:
+        """File the usual records at once: the keys of the last one, at later steps, with nothing in doubt."""
+        records, self._steady = self._steady[1:], []
+        file_steady(self.part, records, self.filed, self.known)
+        if self.is_console:
+            for record in records[-_ECHO_WINDOW:]:
+                if record.clue is None:
+                    self._remember(_echo_of(pack(record)))
 
     def close(self) -> None:
         if self.part.ending:
@@ -200,7 +210,7 @@ class _Pass:
         self._release(then=packed)
         track = self.part.track(record.counter)
         if not (record.is_validation or self.part.ending) and track and track.max_step == record.step:
-            self._last = packed
+            self._steady = [record]
 
     def _judge(self, record: Record, shape: int) -> Verdict:
         part, track = self.part, self.part.track(record.counter)
@@ -350,6 +360,11 @@ class _Pass:
             step = split_checkpoint(fact.path)[1] if fact.step is None else fact.step
             if step is not None:
                 self.filed.entries.append(("saves", self.part.ordinal, {"step": step, "path": fact.path}))
+
+
+def _carries_on(last: Record, record: Record) -> bool:
+    is_alike = record.keys == last.keys and record.counter == last.counter and not record.is_validation
+    return is_alike and last.step < record.step < _MAX_STEP and record.step_source == last.step_source
 
 
 def _echo_of(packed: Packed) -> int:

@@ -20,7 +20,7 @@ ACROSS_EPOCHS = "counted across epochs"
 """The source of a step that was added up from a count that starts again with each epoch."""
 
 
-class Record(Struct, tag=True):
+class Record(Struct, tag=True, gc=False):
     """The numbers logged together at one step. `keys` has no duplicates."""
 
     line: int

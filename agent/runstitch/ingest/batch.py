@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import struct
 from array import array
 from collections.abc import Iterator
 
@@ -16,30 +17,40 @@ _ROWS = """
         is_time_estimated = 1 as is_time_estimated
     from batch
 """.replace("texts", "(enum_range(null::batch_text)::batch_text[])")
+_PER_RECORD = {
+    "lot": "q",
+    "track": "i",
+    "line": "q",
+    "step": "q",
+    "step_source": "i",
+    "is_time_estimated": "b",
+    "time": "d",
+}
+_pack = struct.Struct(f"={''.join(_PER_RECORD.values())}q").pack
 
 
 class PointBatch:
     def __init__(self) -> None:
         self._texts: dict[str, int] = {}
-        self._ids_by_keys: dict[tuple[str, ...], bytes] = {}
-        self._records = array("q")
-        self._times = array("d")
-        self._metrics, self._values = bytearray(), bytearray()
+        self._ids: dict[tuple[tuple[str, ...], str], tuple[bytes, int]] = {}
+        """Those of a record's keys, packed, and of its step source."""
+        self._records, self._metrics, self._values = bytearray(), bytearray(), bytearray()
 
     def __len__(self) -> int:
         return len(self._values) // 8
 
     def add(self, lot: int, row: Row) -> None:
         record = row.record
-        if (ids := self._ids_by_keys.get(record.keys)) is None:
-            ids = self._ids_by_keys[record.keys] = array("i", map(self._text_id, record.keys)).tobytes()
-        source = self._text_id(record.step_source)
+        if (known := self._ids.get((record.keys, record.step_source))) is None:
+            ids = array("i", map(self._text_id, record.keys)).tobytes()
+            known = self._ids[record.keys, record.step_source] = ids, self._text_id(record.step_source)
+        ids, source = known
         is_estimated = record.time is None and record.estimated_time is not None
         time = record.estimated_time if is_estimated else record.time
-        self._records.extend(
-            (lot, row.track, record.line, record.step, source, is_estimated, len(record.keys))
+        place = lot, row.track, record.line, record.step
+        self._records += _pack(
+            *place, source, is_estimated, math.nan if time is None else time, len(record.keys)
         )
-        self._times.append(math.nan if time is None else time)
         self._metrics += ids
         self._values += row.packed_values
 
@@ -48,12 +59,8 @@ class PointBatch:
         """The points, with the columns of `recent_points`."""
         import numpy as np
 
-        *per_record, counts = np.frombuffer(self._records, np.int64).reshape(-1, 7).T
-        names = ("lot", "track", "line", "step", "step_source", "is_time_estimated", "time")
-        columns = {
-            name: np.repeat(column, counts)
-            for name, column in zip(names, [*per_record, np.frombuffer(self._times)], strict=True)
-        }
+        records = np.frombuffer(self._records, np.dtype([*_PER_RECORD.items(), ("count", "q")]))
+        columns = {name: np.repeat(records[name], records["count"]) for name in _PER_RECORD}
         columns |= {"metric": np.frombuffer(self._metrics, np.int32), "value": np.frombuffer(self._values)}
         connection.execute(
             "create or replace temp type batch_text as enum (select unnest(?))", [[*self._texts]]

@@ -20,6 +20,12 @@ SYNTAXES = {
     "a generation": "gen {0}: loss {1}, reward {2}\n",
     "the counter last": "loss={1} reward={2} n={0}\n",
     "a bracket": "[{0}] loss {1} reward {2}\n",
+    "a number and a colon": "{0}: loss {1}, reward {2}\n",
+    "the unit after the count": "at {0} steps: loss={1} reward={2}\n",
+    "an ordinal": "current step: {0}th step\nloss:{1} reward:{2}\n",
+    "names with slashes": "step {0} loss/reward: {1}/{2}\n",
+    "glog": "I0207 23:21:30.859982 15437 solver.cpp:243] Iteration {0}, loss = {1}, reward = {2}\n",
+    "a block with a list": "Result:\n  loss: {1}\n  errors:\n  - 0.5\n  reward: {2}\n  iteration: {0}\n",
     "glued": "Step{0} loss:{1} reward:{2}\n",
     "meters": "iter {0}  loss {1} (6.95)  reward {2} (0.50)\n",
     "a remark": "step {0} loss {1} reward {2} -- this is the best of them so far\n",
@@ -147,6 +153,16 @@ TRAINERS = {
         "Updates 7, num timesteps {n}, FPS 500\n Last 10 episodes: mean/median reward {v}/1.0\n",
         "mean reward",
     ),
+    "three names at once": ("step {n} | Loss(P/V/E): -0.5/{v}/0.3\n", "Loss(V)"),
+    "a step before the episode": ("t_env: {n} | Episode: {n}00\nreturn_mean: {v}\n", "return_mean"),
+    "capitals that spell small words": (
+        "step {n} IS max: 1.5, IS min: 0.5, loss: {v}, IS avg: 1.1\n",
+        "loss",
+    ),
+    "WeNet": (
+        "DEBUG TRAIN Batch 0/{n} loss {v} lr 0.1 rank 0\nDEBUG TRAIN Batch 0/{n} loss 9.5 lr 0.1 rank 1\n",
+        "loss",
+    ),
     "Chinese": ("第{n}轮 训练损失: {v}\n", "训练损失"),
     "a clipped bar": (
         "Epoch  loss  Size\nClass  mAP  R\n  {n}/50  9.9  640:\n  {n}/50  {v}  640: 1\n  all  0.5  0.5\n",
@@ -179,6 +195,25 @@ def test_rounded_counts_are_made_exact(steps):
     shown = [f"{step / 1000:.0f}K" if step >= 1000 else step for step in steps]
     log = "".join(f"step:{each} loss:0.{n}\n" for n, each in enumerate(shown))
     assert [step for step, _ in curves(log)["loss"]] == list(steps)
+
+
+def test_the_samples_of_a_step_are_no_curve():
+    samples = "".join(f"gen[{n}] reward=0.{n}\n" for n in range(4))
+    log = "".join(f"step {n} loss {n}.5 score 1\n{samples}" for n in (1, 2, 3))
+    assert set(curves(log)) == {"loss", "score"}
+
+
+def test_ranks_in_front_of_lines_are_no_steps():
+    log = "".join(f"{rank}: step {n} loss {n}.{rank}5\n" for n in (1, 2) for rank in range(4))
+    assert curves(log) == {"loss": [(1, 1.05), (2, 2.05)]}
+
+
+@pytest.mark.parametrize(
+    "line", ["using {n}/{n} trials with best loss 0.{n}", "Episode over: P=1.{n} W, lost=no"]
+)
+def test_what_may_be_results_but_has_no_counter_is_listed(line):
+    [problem] = only(Record | Problem, read("".join(line.format(n=n) + "\n" for n in range(1, 10))))
+    assert problem.message.endswith(line.format(n=2))
 
 
 def test_a_deviation_is_no_validation():
@@ -242,6 +277,9 @@ def test_a_users_format_leaves_the_other_lines_to_the_built_in_ones():
         "step {step:5} | loss {value} | skipped 0 | nans 0\n",
         "2026-03-01 10:00:{second:02} epoch {epoch} batch {batch}/50 ({value}%) loss={value} dt 9ms\r\n",
         "T{step} fit {value}\n",
+        "fetched a batch in {value} s\n\nstep {step} loss {value}\nqueue: 7 waiting\n",
+        "2026-03-01 10:00:{second:02} fetched a batch\nstep {step} loss {value}\n",
+        "Epoch {epoch}\nWARNING: {batch} left\nbatch {batch}/50 loss {value}\n",
         '{{"step": {step}, "loss": {value}}}\n',
     ],
 )

@@ -9,13 +9,22 @@ import re
 from msgspec import Struct, field
 
 from runstitch.formats import vocabulary as words
-from runstitch.formats.console.kinds import HEADING, NEIGHBOUR, NUMBERED, RECENT_ROWS, Kind, Meaning, Seen
+from runstitch.formats.console.kinds import (
+    HEADING,
+    NEIGHBOUR,
+    NUMBERED,
+    RECENT_ROWS,
+    Kind,
+    Meaning,
+    Seen,
+    is_borrowed,
+)
 from runstitch.formats.console.line import Line
 from runstitch.formats.console.log import Log
 from runstitch.formats.console.loop import Loop, restore_rounded_counts
 from runstitch.formats.console.pairs import UNNAMED, Row
 from runstitch.formats.console.syntax import BAR_COUNT
-from runstitch.formats.epochs import opens_late_epoch
+from runstitch.formats.epochs import Position, opens_late_epoch
 from runstitch.formats.events import OPTIMIZER, Problem
 from runstitch.formats.masking import excerpt
 from runstitch.formats.vocabulary import STEP
@@ -28,6 +37,7 @@ _MAX_WAITING_RESULTS = 3000
 _ROWS_OF_A_BAR = 40
 """Lines that are logged beside a bar are more exact, so they get time to show up."""
 _ROWS_TO_NUMBER = 8
+_LONGEST_LIST = 64
 _UNREADABLE_RESULTS, _UNREADABLE = "?results ", "?numbers "
 
 
@@ -66,6 +76,8 @@ class Kinds(Struct, omit_defaults=True):
 
     def add(self, seen: Seen, kind: Kind, meaning: Meaning, log: Log) -> bool:
         row = seen.row
+        if row.totals and kind.part_epoch_from_step(row, meaning):
+            meaning = seen.meaning
         is_relabelled = row.label != kind.label and (kind.waiting or kind.last)
         if is_relabelled and self._shares_a_step(seen, kind, meaning):
             self.qualify(row)
@@ -110,6 +122,8 @@ class Kinds(Struct, omit_defaults=True):
             key = self._last_resort(kind, meaning, log)
         if key is None or not restore_rounded_counts(kind, key, log.resume_step, must=must):
             return
+        if not (words.counter_in(key) or is_borrowed(key)) and self._lists_samples(kind, key, log, must):
+            return
         if not (must or loop.has_steps(log)):
             positions = kind.positions(key)
             is_late = len(positions) > 1 and opens_late_epoch(*positions[:2]) and not log.resume_step
@@ -122,15 +136,28 @@ class Kinds(Struct, omit_defaults=True):
             kind.believe(key, counter)
             self._release(kind, meaning, log)
 
+    def _lists_samples(self, kind: Kind, key: str, log: Log, must: bool) -> bool:
+        """A short list between two steps, such as `gen[0] reward=1`, counts that step's samples."""
+        others = (it.waiting[0].meaning for it in self.by_name.values() if it.waiting and it is not kind)
+        has_steps = not must and any(it.is_trained and it.name.startswith(STEP) for it in others)
+        row = kind.waiting[-1].row
+        is_short = not row.totals and row.numbers.get(key, 0) < min(len(kind.waiting) + 1, _LONGEST_LIST)
+        return (has_steps or log.memory.is_training) and is_short and kind.logged_before == log.memory.logged
+
     def _key_beside_main(self, kind: Kind, meaning: Meaning, log: Log) -> str | None:
         """One row is enough, if it keeps step with the main loop."""
         seen = kind.waiting[-1]
-        key = next(iter(meaning.counters), self.loop.key)
-        if not self.loop.has_steps(log) or key not in seen.row.numbers or key == BAR_COUNT:
+        key, position = self._shared_counter(seen, meaning)
+        if not self.loop.has_steps(log) or key == BAR_COUNT:
             return None
-        position = seen.position(key, meaning)
         is_plain = position and (meaning.is_telling or position.count > 10 or not meaning.counters)
         return key if position and is_plain and self.loop.is_near(position, meaning, log) else None
+
+    def _shared_counter(self, seen: Seen, meaning: Meaning) -> tuple[str, Position | None]:
+        """The field by which a row could follow the main loop. A count with no name may be of anything."""
+        key = next(iter(meaning.counters), self.loop.key)
+        is_fit = key in seen.row.numbers and (key[0] != UNNAMED or key == self.loop.key or meaning.split)
+        return key, seen.position(key, meaning) if is_fit else None
 
     def _last_resort(self, kind: Kind, meaning: Meaning, log: Log) -> str | None:
         """A lone row counts if it follows on a resume. A loss that nothing counts is numbered."""
@@ -158,9 +185,8 @@ class Kinds(Struct, omit_defaults=True):
             each.waiting = []
         for seen, each in waiting:
             own = seen.meaning
-            key = own.counters[0] if own.counters else self.loop.key
-            position = seen.position(key, own) if key in seen.row.numbers and not seen.row.is_bar else None
-            if each.key is None and position and (own.is_telling or not own.counters):
+            key, position = self._shared_counter(seen, own)
+            if each.key is None and position and not seen.row.is_bar and (own.is_telling or not own.counters):
                 is_start = (
                     position.unit == first.unit and 0 <= first.count - position.count <= log.memory.stride
                 )

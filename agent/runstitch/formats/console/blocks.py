@@ -109,6 +109,8 @@ class Block(Struct, omit_defaults=True):
     def _listed(self, text: str) -> dict[str, float] | None:
         if not (text[0].isspace() or _ALIGNED.match(text) or (self.is_yaml and text.endswith(":"))):
             return None
+        if self.sections and text.lstrip().startswith("- ") and ":" not in text:
+            return {}  # an item of a list
         section, row = _SECTION.match(text), row_in(text.strip())
         if section:
             self.sections = [each for each in self.sections if each[0] < len(section[1])][:MAX_DEPTH]

@@ -13,7 +13,7 @@ from runstitch.formats.console.log import Log
 from runstitch.formats.console.numbers import as_step
 from runstitch.formats.console.patterns import TRAINERS, Patterns
 from runstitch.formats.console.trainer_tally import OPENING_FIGURES, Tally, opening_figure
-from runstitch.formats.console.training_bar import MAX_REDRAWS, TrainingBar
+from runstitch.formats.console.training_bar import TrainingBar
 from runstitch.formats.counting import is_closing_summary
 from runstitch.formats.events import RECORD_NUMBER, Ended, Plan, Record, Restarted, Resumed, Saved
 from runstitch.formats.masking import excerpt
@@ -78,26 +78,21 @@ class HuggingFace(Patterns):
             return False
         return self._read_dict(line, log.parse_dict(line, self.name, start.start()), log)
 
-    @property
-    def is_steady(self) -> bool:
-        """Its bar and dicts have gone hand in hand for so long that nothing more is learned from them."""
-        bar = self.bars.bar
-        is_settled = bar and bar.jump_seconds is None and len(bar.redraws) == MAX_REDRAWS
-        return bool(is_settled) and self.bars.rival is None and not self.bars.was_wiped
-
     def read_in_bulk(self, data: bytes, position: int, number: int, log: Log) -> tuple[int, int]:
         """Read on while bars lead to a dict and the bar again. Return the position and the line."""
         bar, memory = self.bars.bar, log.memory
+        if memory.claimed_by != self.name or memory.wants_clock or memory.streams or not self.bars.is_steady:
+            return position, number
         while bar and memory.is_training and (found := _bars_and_dict(bar.total).match(data, position)):
-            step, *clock = (int(digits or 0) for digits in found.group("step", "hours", "minutes", "seconds"))
-            if step < bar.step or int(found["redrawn"]) != step:
+            step, hours, minutes, seconds, _, redrawn = found.groups(b"0")
+            if int(step) < bar.step or redrawn != step:
                 break
-            bar.step, bar.seconds = step, 3600 * clock[0] + 60 * clock[1] + clock[2]
-            self.bars.was_wiped, self.bars.is_evaluating, memory.bar_step = True, False, step
+            bar.step, bar.seconds = int(step), 3600 * int(hours) + 60 * int(minutes) + int(seconds)
+            self.bars.was_wiped, self.bars.is_evaluating, memory.bar_step = True, False, bar.step
             line, log.unsearched = Line(number, found["dict"].decode()), (data, position, found.start("dict"))
             self._read_dict(line, log.parse_dict(line, self.name, 0), log)
             if self.held:
-                self.held[1].bar_after = self.shown_step = step
+                self.held[1].bar_after = self.shown_step = bar.step
                 self._release(*self.held, log)
             self.bars.was_wiped, position, number = False, found.end(), number + 1
         return position, number
@@ -108,7 +103,7 @@ class HuggingFace(Patterns):
         if is_closing_summary(metrics):
             self._read_summary(line, metrics, log)
             return True
-        is_validation = any(key.startswith(_EVALUATION_KEY) for key in metrics) and "loss" not in metrics
+        is_validation = "loss" not in metrics and any(key.startswith(_EVALUATION_KEY) for key in metrics)
         is_training = "loss" in metrics or "learning_rate" in metrics
         is_training |= "reward" in metrics and self.bars.bar is not None and not is_validation
         is_known = log.memory.claimed_by == self.name
@@ -155,7 +150,9 @@ class HuggingFace(Patterns):
             self.tally, self.has_ended = Tally(), False
         if clue.is_training:
             self.tally.add(clue)
-            if interval := self.tally.interval_from_opening(self.figures, log.memory.total_steps):
+            if self.figures and (
+                interval := self.tally.interval_from_opening(self.figures, log.memory.total_steps)
+            ):
                 self.figures = {}
                 log.emit(Plan(logging_steps=interval))
         log.memory.stand_ins += 1
@@ -249,8 +246,8 @@ def _bars_and_dict(total: int) -> re.Pattern[bytes]:
 def _own_step(line: Line, metrics: dict[str, float]) -> int | None:
     """The step that some subclasses add to the dict. It is taken out of the metrics."""
     for key in ("global_step", "step"):
-        if (step := as_step(metrics.get(key))) is not None:
+        if key in metrics and (step := as_step(metrics[key])) is not None:
             del metrics[key]
             return step
-    of_total = _STEP_OF_TOTAL.search(line.text)
+    of_total = _STEP_OF_TOTAL.search(line.text) if "/" in line.text else None
     return int(of_total[1]) if of_total else None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
+from math import inf
 
 from msgspec import Struct
 
@@ -59,7 +60,8 @@ def meaning_of(keys: tuple[str, ...], with_totals: tuple[str, ...], label: str) 
         if name.startswith(("global", "num_")) or named[key].rank == 0 or key.endswith("/total_timesteps"):
             return 0
         # `Episode 3: steps=200` counts episodes.
-        is_size = name.endswith("s") or (outer is not None and named[outer].unit == EPISODE)
+        is_in_episode = outer and named[outer].unit == EPISODE and keys.index(outer) < keys.index(key)
+        is_size = name.endswith("s") or is_in_episode
         if is_size and key not in with_totals:
             return 6
         return 1 if name.startswith("train") else 3 if "batch" in name else 2
@@ -137,6 +139,8 @@ class Kind(Struct, omit_defaults=True):
     varies: bool = False
     epochs: EpochCounter | None = None
     """For a kind on a counter of its own."""
+    slashed: str = ""
+    """The key whose `4/200` is epoch 4 and step 200."""
 
     @property
     def worth(self) -> tuple[bool, int]:
@@ -145,6 +149,21 @@ class Kind(Struct, omit_defaults=True):
 
     def believe(self, key: str, counter: str) -> None:
         self.key, self.counter, self.unread = key, counter, self.dropped
+
+    def part_epoch_from_step(self, row: Row, meaning: Meaning) -> bool:
+        """A total that rises while its count stands still is the step, and that count the epoch."""
+        rows = [row]
+        if not self.slashed and self.waiting and meaning.counters and not meaning.epoch_key:
+            key, last = meaning.counters[0], self.waiting[-1].row
+            if last.numbers.get(key) == row.numbers[key] and row.totals.get(key, 0) > last.totals.get(
+                key, inf
+            ):
+                self.slashed, rows = key, [row, *(each.row for each in self.waiting)]
+        rows = [each for each in rows if self.slashed in each.totals]
+        for each in rows:
+            step = {self.slashed: each.totals.pop(self.slashed)}
+            each.numbers = {words.EPOCH: each.numbers[self.slashed]} | each.numbers | step
+        return bool(rows)
 
     def is_news(self, meaning: Meaning) -> bool:
         """Whether the last row could change the verdict on a long wait."""
@@ -167,7 +186,7 @@ class Kind(Struct, omit_defaults=True):
             is_even = len({later - earlier for earlier, later in pairwise(values)}) <= 2
             is_plain = is_even and rows[-1].row.is_terse and key == next(iter(rows[-1].row.numbers))
             is_enough = len(rows) > (2 if meaning.is_telling and is_even else _RISES_NEEDED_WITH_ODD_KEYS)
-            is_named = key[0] != UNNAMED or meaning.is_trained or key not in rows[-1].row.totals
+            is_named = key[0] != UNNAMED or key not in rows[-1].row.totals
             if (
                 is_enough
                 and is_named
@@ -193,6 +212,8 @@ class Kind(Struct, omit_defaults=True):
         ups = sum(a < b for a, b in pairs)
         if any(a > b for a, b in pairs) or (strictly and ups < len(pairs)):
             return False
+        if key[0] == UNNAMED and len({it.total for it in positions if it.count == it.total}) > 1:
+            return False  # `3/3 trials` is a tally.
         is_last_batch = all(it.epoch and it.count == (it.total or positions[0].count) for it in positions[1:])
         if meaning.split and len(positions) > 1 and is_last_batch:
             return False  # The last batch of each validation: its epoch is what counts.
@@ -203,7 +224,7 @@ class Kind(Struct, omit_defaults=True):
         if meaning.is_telling:
             return 1
         if not row.is_terse or key == NEIGHBOUR or (key[0] == UNNAMED and not meaning.is_trained):
-            return float("inf")
+            return inf
         strides = {later.count - earlier.count for earlier, later in pairwise(positions)}
         is_steady = len(strides) == 1 and positions[0].unit == STEP
         return 2 if is_steady and any(it % 1 for it in row.numbers.values()) else _RISES_NEEDED_WITH_ODD_KEYS

@@ -25,10 +25,11 @@ _LOGGER_PREFIX = re.compile(
         (?!(?:(?i:t|s|it|ep|gen|round)[=:]?)?[ ]*\d+\][\s:|-]*[^\W\d][\w /.@'-]{0,40}[=: ][ ]*-?\d)
         [^\]]{0,120}\]
       | (?:\d{2,4}[-/]\d\d(?:[-/]\d{2,4})?[ T_]|[IWEF]\d{4}[ ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?
-        (?:Z|[ ][AP]M|[+]\d\d:?\d\d)?(?:[ ]+\d+(?=[ ]+\S+\.py:))?
+        (?:Z|[ ][AP]M|[+]\d\d:?\d\d)?(?:[ ]+\d+(?=[ ]+\S+\.\w{1,3}:\d))?
       | [A-Za-z_][\w.]{0,80}+(?=[ ](?:INFO|DEBUG|WARNING):)
       | (?:INFO|DEBUG|WARNING|WARN|ERROR|SUCCESS|CRITICAL)\b(?::[A-Za-z_][\w.]{0,80}:(?![ ]))?
-      | [\w./<>-]{1,200}+:(?:(?<=\.py:)|[A-Za-z_<][\w<>]{0,80}+:)[ ]{0,3}\d{1,6}(?:\]|(?=[ :]))
+      | [\w./<>-]{1,200}+:(?:(?<=\.(?:py|cc|cu):)|(?<=\.cpp:)|[A-Za-z_<][\w<>]{0,80}+:)
+        [ ]{0,3}\d{1,6}(?:\]|(?=[ :]))
       | (?<=[ ][-|][ ])(?!(?i:val|eval|test))[A-Za-z_][\w.]{0,80}+(?=[ ]{1,20}[-|][ ])
       | >>
     )){1,16}+""",
@@ -62,6 +63,8 @@ class Line(Struct):
     """It moves the cursor up again, as a progress bar below another does."""
     is_unfinished: bool = False
     """The file ends here, with no line end."""
+    may_be_numbered: bool = False
+    """Its label is srun's `100: `, which some loops print as their step."""
 
     @classmethod
     def parse(cls, number: int, raw: bytes) -> "Line":
@@ -78,7 +81,7 @@ class Line(Struct):
                 break
             line.process = line.process or prefix["pid"] or ""
             line.label = prefix["torchrun"] or prefix["mpirun"] or prefix["srun"] or line.label
-            position = prefix.end()
+            line.may_be_numbered, position = bool(prefix["srun"]), prefix.end()
         end = text.find(_REPEATED, max(position, len(text) - 400)) if line.process else -1
         line.is_repeat = end >= 0
         line.text = text[position:end] if line.is_repeat else text[position:]
@@ -102,6 +105,7 @@ class Line(Struct):
     @property
     def rank(self) -> str:
         head = self.text[:100].lower().partition("loss")[0]
+        head += self.text[-12:] if " rank " in self.text[-12:] else ""
         named = _NAMED_RANK.search(head) if "rank" in head or "gpu" in head else None
         return named[1] if named else self.label
 

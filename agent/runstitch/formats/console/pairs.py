@@ -33,13 +33,15 @@ _VALUE = re.compile(
 _SEPARATOR = re.compile(r"[|,;\t\[\]{}]|\s\s|(?:^| )[-=>]{1,20}+ |: |=\S*+|\((?![^()]{0,20}\)$)|\)(?!$)|^\. ")
 _KEY_WORD = re.compile(r"[Tt]op \d+|[^\W\d][\w./@%#+-]*+(?:\([\w/% ]{1,20}\))?|\([\w/% ]{1,20}\)")
 _WORD = re.compile(r"\b[^\W\d][\w.-]*\w")
-_PROSE = re.compile(rf"(?i)(?<![\w/.-])(?:{'|'.join(words.WORDS['prose'])})(?![\w/=-]|:| =)")
+_PROSE = re.compile(rf"(?<![\w/.-])(?![A-Z]{{2}})(?i:{'|'.join(words.WORDS['prose'])})(?![\w/=-]|:| =)")
 _SENTENCE_END = re.compile(r"\w{5,}\.|done\.|completed?|finished")
 _BARE_NUMBER = re.compile(r"0[ \t,|:]*[ \t,|]0(?:[ \t,|]|$)")
 _LINKING_VERB = re.compile(r"(?: so far)? (?:is|was) +$")
 _GLUED_COUNT = re.compile(r"(?i)\b(epoch|step|iter)(?=\d)|\b(train|val|valid|test) {2,4}(?=[a-z])")
 _CHINESE_EPOCH = re.compile(r"第 ?(\d+) ?[轮輪]")
-_TWO_NAMES = re.compile(r"(mean|min)/(median|max)( .+)")
+_SLASHED_NAMES = re.compile(r"(.*?)(\w+ ?\()?\b([^\W\d]\w*(?:/[^\W\d]\w*)+)(\)|(?: [^\W\d]\w*){0,2})[ :=]+")
+_UNIT_AFTER = re.compile(r" (\w+)(?=[:,\]]| \||$)")
+_ORDINAL = re.compile(r"^(?:st|nd|rd|th)(?= (?i:step|iter|epoch|episode|batch))")
 _LOGGERS_FIELDS = re.compile(r".{0,100}?\s(?:INFO|DEBUG):?\s")
 _MAY_INTRUDE = re.compile(
     r"slurmstepd|srun: |pid=|Warning: |\[rank|Traceback|\d(?:INFO|WARNING|ERROR|wandb:)|-\d\d-\d\d"
@@ -156,7 +158,8 @@ def _template(gaps: tuple[str, ...]) -> _Template:
 
 def _work_out(printed_gaps: tuple[str, ...]) -> _Template:
     template, text, places = _Template(), "", {}
-    for place, gap in enumerate(printed_gaps):
+    for place, gap in enumerate(_with_a_name_each(printed_gaps)):
+        gap = _ORDINAL.sub("", gap)
         gap = _GLUED_COUNT.sub(r"\1\2 ", _CHINESE_EPOCH.sub(r" epoch \1 ", gap).translate(_PUNCTUATION))
         if (verb := _LINKING_VERB.search(gap[-30:])) and words.is_result_key(gap[-50:]):
             gap, template.needs_fraction = gap[: -len(verb[0])] + ": ", True
@@ -197,6 +200,21 @@ def _work_out(printed_gaps: tuple[str, ...]) -> _Template:
 _remembered = lru_cache(maxsize=2048)(_work_out)
 
 
+def _with_a_name_each(printed_gaps: tuple[str, ...]) -> list[str]:
+    """`min/max reward 1/9` is `min reward 1, max reward 9`. `train/acc 9/10` has one name."""
+    gaps = list(printed_gaps)
+    for place, gap in enumerate(printed_gaps[:-2]):
+        if gaps[place + 1] == "/" and len(gap) < 200 and (found := _SLASHED_NAMES.fullmatch(gap)):
+            before, opening, slashed, closing = found.groups("")
+            names = slashed.split("/")
+            are_splits = {name.lower().startswith("train") or words.is_validation_key(name) for name in names}
+            is_as_many = gaps[place + 1 : place + len(names)] == ["/"] * (len(names) - 1)
+            if is_as_many and len(are_splits) == 1 and not any(map(words.counter_of, names)):
+                for index, name in enumerate(names):
+                    gaps[place + index] = f"{', ' if index else before}{opening}{name}{closing}: "
+    return gaps
+
+
 def _find_fields(template: _Template, text: str, position: int, places: dict[int, int]) -> list[str]:
     """Fill in where each named number and each count is. Return the text around them."""
 
@@ -213,13 +231,14 @@ def _find_fields(template: _Template, text: str, position: int, places: dict[int
         gap, position = text[max(position, value.start() - 200) : value.start()], value.end()
         is_bracketed = gap.rstrip().endswith(("[", "("))
         key, other = _key_before(gap.rstrip(" \t[(#"))
+        unit = _UNIT_AFTER.match(text, position)  # `at 200 steps:`, `step: 5th step`
+        counted = unit and words.counter_of(unit[1])
+        if unit and counted and (counted == words.counter_in(key) or not (key or others or value["of"])):
+            key, position = key or unit[1], unit.end()
         group, is_counter = "wrapped" if value["wrapped"] else "number", words.counter_in(key) is not None
         is_closed = re.match(r"\.? *\]", text[position : position + 9]) is not None
         if is_counter:
             pass
-        elif value["total"] and (both := _TWO_NAMES.fullmatch(key)):
-            key, group = both[1] + both[3], "number"
-            template.places[both[2] + both[3]] = place_of(value, "total") or 0
         elif words.is_result_key(key) and (value["of"] or is_bracketed):
             group = "percent" if value["of"] else group
             key = key if value[group] and (value["of"] or is_closed) else ""
@@ -231,7 +250,9 @@ def _find_fields(template: _Template, text: str, position: int, places: dict[int
             key = _key_before(re.sub(r" (?:at|after) *$", "", others[-1]))[0]  # `Loss at step 5: 0.3`
         elif not key and last == f"{UNNAMED}0" and gap.strip() == "," and is_closed:
             key = f"{UNNAMED}1"  # `[1,  2000]`
-        elif is_bracketed or (text.startswith(":", position) and (others or not words.may_count(key))):
+        elif is_bracketed or (
+            text.startswith(":", position) and (others or "#" in gap or not words.may_count(key))
+        ):
             key, other = "", gap
         is_inner = key[:1] == UNNAMED and not _WORD.search(gap) and last in template.places
         if is_inner and not (words.counter_in(last) or words.is_result_key(last)):

@@ -79,6 +79,10 @@ class Patterns(Listener):
     def read(self, line: Line, log: Log) -> bool:
         for index, (format, pattern) in enumerate(self.formats):
             match = pattern.search(line.text, 0, MAX_SEARCHED_CHARACTERS)
+            if match is None and line.may_be_numbered:
+                text = f"{line.label}: {line.text}"
+                if match := pattern.search(text, 0, MAX_SEARCHED_CHARACTERS):
+                    line = Line(line.number, text)
             if match is None or (format.rest is None and len(line.text) > MAX_SEARCHED_CHARACTERS):
                 continue
             if format.rest is None:

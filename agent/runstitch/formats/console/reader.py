@@ -12,21 +12,19 @@ from runstitch.formats.console.line import Line
 from runstitch.formats.console.listener import Listener
 from runstitch.formats.console.log import Log, Memory
 from runstitch.formats.console.patterns import own_listener
-from runstitch.formats.console.repeats import Example, Repeat, learn_repeat
-from runstitch.formats.console.scanner import Markers, Scanner, scanner_for
-from runstitch.formats.events import Event, Problem, Record
+from runstitch.formats.console.repeats import Repeats
+from runstitch.formats.console.scanner import Scanner, scanner_for
+from runstitch.formats.events import Event, Problem
 from runstitch.formats.reader import ReadSettings
 
 MAX_LINE_BYTES = 1 << 20
 _WINDOW_BYTES = 1 << 17
-_SHORT_WINDOW_BYTES = 1 << 12
-"""While what to search for may soon change: at the start, or before a Trainer is read in bulk again."""
-_OPENING_LINES = 30
+_FIRST_WINDOW_BYTES = 1 << 11
+"""A window is searched whole before it is read, so it grows only while none of that work is wasted."""
 _LINE_END = re.compile(rb"[\r\n]")
 _PLAIN_BAR = rb"[^|\r\n=]{0,80}+\|[^|\r\n]{0,1200}+\| *+[1-9]\d*+/%b \[[^\]\r\n=]{0,60}+\]"
 _REDRAWS = re.compile(_PLAIN_BAR % rb"(\d++)" + rb"(?:(\r)%b(?=\r))+" % (_PLAIN_BAR % rb"\1"))
 """A bar that shows no results, and its redraws, of which only the last matters."""
-_LINES_BETWEEN_LESSONS = 64
 _LOOKS_LIKE_METRICS = re.compile(rb"""step["']?[ :=]{1,3}\d|iteration +\d|["']loss["']: """, re.IGNORECASE)
 
 
@@ -64,13 +62,13 @@ class ConsoleReader:
             each for each in self._listeners if isinstance(each, HuggingFace) and not settings.formats
         )
         self._trainer = next(trainers, None)
-        self._example: Example | None = None
-        self._repeat: Repeat | None = None
-        self._next_lesson = 0
+        self._repeats = Repeats(self._log)
+        self._window_bytes = _FIRST_WINDOW_BYTES
         self._called: dict[frozenset[str], list[Listener]] = {}
 
     def feed(self, data: bytes) -> tuple[list[Event], int]:
         position = 0
+        self._repeats.interrupt()
         while (advanced := self._advance(data, position)) > position:
             position = advanced
         for listener in self._listeners:
@@ -80,7 +78,8 @@ class ConsoleReader:
     def finish(self, rest: bytes) -> list[Event]:
         events, used = self.feed(rest)
         if last := rest[used:]:
-            self._read_lines(last + b"\n", is_unfinished=True)
+            self._repeats.interrupt()
+            self._read_lines(last + b"\n", 0, len(last) + 1, is_unfinished=True)
         for listener in self._listeners:
             listener.close(self._log)
         return events + self._log.take_events()
@@ -100,26 +99,27 @@ class ConsoleReader:
             has_end = data.find(b"\n", start) >= 0 or data.find(b"\r", start) >= 0  # far quicker than `re`
             line_end = _LINE_END.search(data, start) if has_end else None
             self._is_skipping = line_end is None
-            return line_end.start() + self._read_lines(line_end[0]) if line_end else len(data)
-        trainer, memory = self._trainer, self._log.memory
-        is_steady = bool(trainer and memory.claimed_by == trainer.name and trainer.is_steady)
-        if trainer and is_steady and not (self._open or memory.wants_clock or memory.streams):
-            position, self._line = trainer.read_in_bulk(data, start, self._line, self._log)
+            return self._read_lines(data, *line_end.span()) if line_end else len(data)
+        if self._trainer and not self._open:
+            position, self._line = self._trainer.read_in_bulk(data, start, self._line, self._log)
             if position > start:
+                self._window_bytes = _FIRST_WINDOW_BYTES
+                self._repeats.interrupt()
                 return position
-        limit = start + (_SHORT_WINDOW_BYTES if is_steady or self._line < _OPENING_LINES else _WINDOW_BYTES)
+        limit = start + self._window_bytes
         end = data.rfind(b"\n", start, limit)
         end = max(end, data.rfind(b"\r", max(end, start), limit))
         if end < 0 and (line_end := _LINE_END.search(data, limit, start + MAX_LINE_BYTES + 1)):
             end = line_end.start()
         if end >= 0:
-            return start + self._read_lines(data[start : end + 1])
+            return self._read_lines(data, start, end + 1)
         if len(data) - start <= MAX_LINE_BYTES:
             return start
         if (hole := data.rfind(b"\0", start, start + MAX_LINE_BYTES)) >= 0:
             return hole + 1
         self._report_long_line(data[start : start + 1000])
         self._is_skipping = self._has_skipped = True
+        self._repeats.interrupt()
         return start + MAX_LINE_BYTES
 
     def _report_long_line(self, opening: bytes) -> None:
@@ -134,25 +134,22 @@ class ConsoleReader:
         memory = self._log.memory
         return memory.claimed_by, memory.is_training, memory.wants_clock, memory.is_opening
 
-    def _scanner(self) -> Scanner:
-        if (phase := self._phase()) not in self._scanners:
-            wanted = tuple((kind.name, kind.markers_for(self._log.memory)) for kind in self._kinds)
-            self._scanners[phase] = scanner_for(wanted)
-        return self._scanners[phase]
+    def _read_lines(self, data: bytes, start: int, stop: int, *, is_unfinished: bool = False) -> int:
+        """Read the lines from `start` to `stop`, which follows a line end. Return where reading ended.
 
-    def _read_lines(self, window: bytes, *, is_unfinished: bool = False) -> int:
-        """Read the lines of a window that ends in a line end, and return its length."""
-        ends = window.replace(b"\r", b"\n")
-        searches: dict[Scanner, Markers] = {}
-        phase, log = None, self._log
-        log.unsearched = window, 0, 0
+        That is earlier if what to search for has changed, and later if lines were read in bulk.
+        """
+        window, phase, log = data[start:stop], self._phase(), self._log
+        if phase not in self._scanners:
+            wanted = tuple((kind.name, kind.markers_for(log.memory)) for kind in self._kinds)
+            self._scanners[phase] = scanner_for(wanted)
+        markers, ends = self._scanners[phase].search(window), window.replace(b"\r", b"\n")
+        log.unsearched = data, start, start
         position = counted = 0
-        while position < len(window):
-            if phase != self._phase():
-                phase, scanner = self._phase(), self._scanner()
-                markers = searches.get(scanner) or searches.setdefault(scanner, scanner.search(window))
+        while position < len(window) and phase == self._phase():
             if not self._open:
                 if (found := markers.first_from(position)) is None:
+                    position = len(window)
                     break
                 position = max(ends.rfind(b"\n", position, found) + 1, position)
             end = ends.index(b"\n", position)
@@ -161,39 +158,25 @@ class ConsoleReader:
                 counted = end
                 line = Line.parse(self._line, window[position:end])
                 line.is_unfinished = is_unfinished
-                log.unsearched = window, log.unsearched[1], position
-                count = len(log.events)
-                taker = self._dispatch(line, markers.owners_between(position, end))
-                if taker and (record := log.only_record_since(count)) and not self._open and taker.repeats():
-                    end = self._read_repeats(window, position, end, record, taker)
+                log.unsearched = data, log.unsearched[1], start + position
+                count, owners = len(log.events), markers.owners_between(position, end)
+                taker = self._dispatch(line, owners)
+                if taker and taker.repeats() and not self._open and (record := log.only_record_since(count)):
+                    end = self._repeats.read_on(data, start + position, start + end, record, taker) - start
                 elif line.text.endswith("]") and not (log.wants_next_bar or self._open):
                     end = redraws.start(2) if (redraws := _REDRAWS.match(window, position)) else end
+                    self._repeats.interrupt()
+                elif self._open or len(owners) > 1 or log.ignored is not line:
+                    self._repeats.interrupt()
             position = end + 1
-        log.unsearched = window, log.unsearched[1], len(window)
+        log.unsearched = data, log.unsearched[1], start + position
         log.clock()
-        self._line += _count_newlines(window, counted, len(window))
-        return len(window)
-
-    def _read_repeats(self, window: bytes, start: int, end: int, record: Record, taker: Listener) -> int:
-        """Read what repeats the line from `start` to `end`, and return where that ends."""
-        end += window.startswith(b"\r\n", end)
-        (text, before), log = self._example or ("", record), self._log
-        self._example = window[start:end].decode(errors="surrogateescape"), record
-        stride = record.step - before.step
-        if before.line + 1 != record.line or stride != log.memory.stride or record.keys != before.keys:
-            return end
-        if not (self._repeat and self._repeat.is_of(window, start, record)):
-            if record.line < self._next_lesson:
-                return end
-            self._next_lesson = record.line + _LINES_BETWEEN_LESSONS
-            self._repeat = learn_repeat((text, before), self._example)
-        if self._repeat is None or not self._repeat.is_of(window, start, record):
-            return end
-        records, position = self._repeat.read(window, end + 1, record, stride, taker.accepts())
-        if records:
-            log.emit_repeats(records)
-            taker.skip(len(records) * stride)
-        return position - 1
+        self._line += _count_newlines(data, start + counted, start + position)
+        is_used_whole = position == len(window)
+        self._window_bytes = (
+            min(2 * self._window_bytes, _WINDOW_BYTES) if is_used_whole else _FIRST_WINDOW_BYTES
+        )
+        return start + position
 
     def _dispatch(self, line: Line, owners: frozenset[str]) -> Listener | None:
         """Return the listener that took the line."""

@@ -20,7 +20,7 @@ from runstitch.formats.console.line import Line
 from runstitch.formats.console.listener import Listener
 from runstitch.formats.console.log import Log, Memory
 from runstitch.formats.console.loop import NAME
-from runstitch.formats.console.pairs import Row
+from runstitch.formats.console.pairs import UNNAMED, Row
 from runstitch.formats.console.syntax import Syntax
 from runstitch.formats.epochs import Position
 from runstitch.formats.events import OPTIMIZER
@@ -28,6 +28,7 @@ from runstitch.formats.vocabulary import STEP
 
 _NEIGHBOURING_LINES = 4
 _LINES_UNDER_A_STEP = 200
+_LABEL = f"{UNNAMED}0"
 _CENTRED = 8
 """A heading that is indented less belongs to a quotation, and heads only what is indented too."""
 _ARM = re.compile(r"\b(?:fold|seed|trial)[ :=#]{1,3}\d+")
@@ -52,6 +53,8 @@ class Shapes(Listener):
     """Where the last row with a counter ended, or the last of its neighbours."""
     unplaced: list[Seen] = field(default_factory=list)
     """Rows that the next line with a counter may claim."""
+    last_label: int | None = -1
+    """None once the labels in front of lines are known to be ranks."""
 
     @classmethod
     def markers_for(cls, memory: Memory) -> tuple[str, ...]:
@@ -81,18 +84,29 @@ class Shapes(Listener):
         if self.followed == (line.number, len(line.text)):
             return False
         opening = line.text[:120].lower()
-        if ("fold" in opening or "seed" in opening or "trial" in opening) and (arm := _ARM.search(opening)):
+        if arm := ("fold" in opening or "seed" in opening or "trial" in opening) and _ARM.search(opening):
             self.kinds.loop.arm = arm[0]
         row = self.syntax.read(line)
+        log.ignored = None if arm or (self.syntax.title and self.syntax.title[0] == line.number) else line
         if row is None:
             return False
         if log.memory.claimed_by:
             self._follow_the_trainer(log)
+        elif line.may_be_numbered and self._is_numbered(row, int(line.label)):
+            row.numbers, line = {_LABEL: int(line.label), **row.numbers}, Line(line.number, line.text)
         is_read = self._take(row, line, log)
         log.memory.last_tail = len(line.text) - line.text.rfind(".") - 1
         if is_read and row.is_cut:
             log.problem(line, NAME, "other output cuts a value short")
         return is_read
+
+    def _is_numbered(self, row: Row, label: int) -> bool:
+        """Whether `100: loss 0.3` is step 100. A rank comes again, or has a step of its own."""
+        if self.last_label is None or not Seen(row).meaning.is_telling:
+            return False
+        is_rank = Seen(row).meaning.counters or (label <= self.last_label and self.kinds.loop.key != _LABEL)
+        self.last_label = None if is_rank else label
+        return not is_rank
 
     def repeats(self) -> bool:
         kind = self.kinds.by_name.get(self.kinds.loop.main or "")
@@ -112,6 +126,9 @@ class Shapes(Listener):
             self.kinds.qualify(row)
         seen = Seen(row, estimated_time=None if row.time else log.time_near(line))
         meaning = seen.meaning
+        may_tell = meaning.is_telling or meaning.is_trained or meaning.counters or meaning.split
+        if may_tell or row.is_opaque or row.is_terse or _opens_with_a_counter(row):
+            log.ignored = None
         if row.is_opaque or (log.memory.claimed_by and (row.is_bar or not meaning.is_telling)):
             is_telling = meaning.is_telling or words.is_result_key(row.label)
             if row.is_opaque or (meaning.is_telling and not meaning.split and not log.is_bystander(line)):
@@ -167,7 +184,8 @@ class Shapes(Listener):
     def _take_mention(self, seen: Seen, meaning: Meaning, line: Line, log: Log) -> None:
         """A wordy line is no curve, but may lend its step to results. `Step 2: GRPO` says too little."""
         row = seen.row
-        if meaning.is_trained or (meaning.split and any(value % 1 for value in row.numbers.values())):
+        has_hint = meaning.split or _opens_with_a_counter(row)
+        if meaning.is_trained or (has_hint and any(value % 1 for value in row.numbers.values())):
             self.kinds.count_unreadable(row, line, meaning.name, names_results=False)
         if (
             meaning.counters
@@ -234,6 +252,10 @@ class Shapes(Listener):
         self._flush_redrawn(log)
         self._place_earlier_rows(None, log)
         self.kinds.close(log)
+
+
+def _opens_with_a_counter(row: Row) -> bool:
+    return words.counter_of(row.label.partition(" ")[0]) is not None
 
 
 def _counts(seen: Seen) -> tuple[object, ...]:

@@ -22,6 +22,7 @@ _BAR = re.compile(
     r"|(?<!\S)(?P<endless>\d{1,12})it \[\d[^,\]]{0,40}+,[^,\]]{0,40}+(?P<results>[^\]]{0,1000}+)\]"
     r"|(?<=: ) *\d{1,3}% [━─╸]+ \d+/\d+.*"
 )
+_MAY_BE_BAR = re.compile(r" \[\d|% [━─╸]")
 _KERAS = re.compile(
     r" *(\d{1,9})/(\d{1,9}) (?:\[[=>.]+\] -|━+|-) (?:ETA: \S+|\d+s|[\d:]+)(?: -)?"
     r"(?: \d+\w{1,2}/(?:step|epoch|sample)(?: -)?){0,2}(.*?)(?: - \d+\w{1,2}/(?:step|epoch))*\s*$"
@@ -62,7 +63,7 @@ class Syntax(Struct, omit_defaults=True):
         if len(text) > MAX_LENGTH:
             return None
         body = without_logger_prefix(text.rpartition("\b")[2])
-        if ("%" in body or "it [" in body or "/? [" in body) and (bar := _BAR.search(body, 0, 2000)):
+        if _MAY_BE_BAR.search(body) and (bar := _BAR.search(body, 0, 2000)):
             row = self._in_bar(body, bar)
         elif "{" in body and (start := _DICT.search(body)):
             row = self._in_dict(line, body[: start.start()], body[start.start() :])

@@ -49,6 +49,12 @@ class TrainingBar(Struct, omit_defaults=True):
     is_evaluating: bool = False
     """A bar below the training bar was seen, so the next dict is an evaluation's."""
 
+    @property
+    def is_steady(self) -> bool:
+        """The bar and the dicts have gone hand in hand for so long that nothing more is learned from them."""
+        is_settled = self.bar and self.bar.jump_seconds is None and len(self.bar.redraws) == MAX_REDRAWS
+        return bool(is_settled) and self.rival is None and not self.was_wiped
+
     def step_shown(self, line: Line) -> int | None:
         """The step on this line, if it is the training bar."""
         drawn = _BAR.match(line.text)

@@ -2,9 +2,7 @@
 
 import json
 import struct
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
 from typing import Any
 
 from google.protobuf import struct_pb2
@@ -13,7 +11,7 @@ from google.protobuf.message import DecodeError
 from runstitch.formats.counting import is_step
 from runstitch.formats.files.base import MAX_KEY_LENGTH, MAX_KEYS, Unreadable
 from runstitch.formats.files.messages import declare
-from runstitch.formats.files.scalars import Scalar
+from runstitch.formats.files.scalars import Columns, Scalar
 
 _PROTO = declare(
     Event="double wall_time = 1; int64 step = 2; Summary summary = 5",
@@ -39,10 +37,8 @@ _LAYOUTS = {1: "<f", 2: "<d", 3: "<i", 9: "<q", 19: "<e", _BFLOAT16: "<f"}
 """By TensorFlow's number for the type."""
 
 
-def lone_scalars(messages: list[bytes], first_line: int) -> Iterator[Scalar] | None:
+def lone_scalars(messages: list[bytes]) -> Columns | None:
     """The quick way, for events that hold one simple value each, as nearly all do. None if these do not."""
-    if max(map(len, messages), default=0) > MAX_KEY_LENGTH:
-        return None
     try:
         events = _PROTO.Columns.FromString(b"".join(messages))
     except DecodeError:
@@ -50,10 +46,9 @@ def lone_scalars(messages: list[bytes], first_line: int) -> Iterator[Scalar] | N
     columns = events.wall_time, events.step, events.summary.value.tag, events.summary.value.simple_value
     if events.session_log or events.run_metadata or any(len(each) != len(messages) for each in columns):
         return None
-    times, steps, tags, values = (column[:] for column in columns)
-    if steps and not (is_step(min(steps)) and is_step(max(steps))):
-        return None
-    return zip(count(first_line), times, steps, tags, values, strict=False)
+    steps, tags, values = (column[:] for column in columns[1:])
+    is_sound = all(map(is_step, set(steps))) and all(len(tag) <= MAX_KEY_LENGTH for tag in set(tags))
+    return (events.wall_time, steps, tags, values) if is_sound else None
 
 
 def read_event(message: bytes, line: int) -> tuple[list[Scalar], dict[str, Any]]:

@@ -52,8 +52,8 @@ class EventFileReader(FormatReader[_Memory]):
 
     def _read_events(self, messages: list[bytes]) -> None:
         memory = self.memory
-        if scalars := lone_scalars(messages, memory.line + 1):
-            self.events += memory.scalars.add(scalars)
+        if columns := lone_scalars(messages):
+            self.events += memory.scalars.add_columns(memory.line + 1, columns)
             memory.line += len(messages)
             return
         for message in messages:

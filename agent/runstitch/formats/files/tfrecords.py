@@ -15,7 +15,7 @@ _HEADER = struct.Struct("<QI")
 _CHECKSUM_BYTES = 4
 _LARGEST_MESSAGE = 4 << 20
 """Larger ones are graphs, images or video. They are stepped over without being held in memory."""
-_BATCH = 1024
+_BATCH = 2048
 _POSSIBLE_HEADER = re.compile(rb"(?!\0{4})(?=.{4}\0{4}.{4})", re.DOTALL)
 
 
@@ -55,10 +55,14 @@ class Frames(Struct):
 
 def _whole_messages(data: bytes, position: int) -> list[bytes]:
     messages, last_end = [], len(data) - _CHECKSUM_BYTES
+    lengths: dict[bytes, int] = {}
     for _ in range(_BATCH):
-        start = position + HEADER_BYTES
-        length = record_length(data[position:start])
-        if length is None or length > _LARGEST_MESSAGE or (end := start + length) > last_end:
+        header = data[position : (start := position + HEADER_BYTES)]
+        if (length := lengths.get(header)) is None:
+            if (length := record_length(header)) is None or length > _LARGEST_MESSAGE:
+                break
+            lengths[header] = length
+        if (end := start + length) > last_end:
             break
         messages.append(data[start:end])
         position = end + _CHECKSUM_BYTES
