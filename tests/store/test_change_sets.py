@@ -69,7 +69,7 @@ def test_a_long_trainer_log_has_only_its_newest_records_looked_at_again(
         sizes.append(len(clues))
         return trainer_steps.resolve(clues, hints)
 
-    monkeypatch.setattr("runstitch.ingest.restepping.resolve", resolve)
+    monkeypatch.setattr("runstitch.ingest.finding_steps.resolve", resolve)
     monkeypatch.setattr("runstitch.store.segments._LONG_LOG_STRETCHES", 2)
     options = {"logging_steps": 2, "eval_steps": 100, "extra_keys": 0, "steps_per_epoch": 3000}
     log = Job(total=3000, killed_after=2900, is_buffered=is_buffered, **options).run().out

@@ -1,7 +1,7 @@
 """Drives the console reader as the daemon does."""
 
 from runstitch.formats.console import ConsoleReader
-from runstitch.formats.events import Ended, Plan, Progress, Record, Restarted, Resumed
+from runstitch.formats.events import Ended, Params, Plan, Progress, Record, Restarted, Resumed
 from runstitch.formats.reader import ReadSettings
 from runstitch.formats.trainer_steps import StepHints, resolve
 
@@ -27,6 +27,10 @@ def last(values):
     return next((value for value in reversed(values) if value), None)
 
 
+def logs_first_step(events):
+    return any(event.values.get("logging_first_step") == "True" for event in only(Params, events))
+
+
 def trainer_steps(events, **hints):
     """The (step, source) of each Trainer dict of the last attempt, with the hints that its log gives."""
     restarts = [index for index, event in enumerate(events) if isinstance(event, Restarted)]
@@ -36,6 +40,7 @@ def trainer_steps(events, **hints):
         "total_steps": last([event.total_steps for event in only(Plan, events)]),
         "logging_steps": last([event.logging_steps for event in only(Plan, events)]),
         "progress": last(only(Progress, events)),
+        "logs_first_step": logs_first_step(events),
         "completed": any(event.kind == "completed" for event in only(Ended, events)),
     }
     clues = [record.clue for record in only(Record, events) if record.clue]

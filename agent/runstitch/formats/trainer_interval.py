@@ -64,6 +64,7 @@ class Schedule(Struct):
     total: int | None
     reached: int | None
     completed: bool
+    logs_first_step: bool
 
     def steps(self, stated_interval: int | None) -> list[int]:
         """A step for each dict, or none at all."""
@@ -171,7 +172,7 @@ class Schedule(Struct):
         if not self.start and interval > 1:
             from_one = [1, *options[0][:-1]]
             says_so = self.training[0].redraws[:1] == [1] or self.training[0].bar_before == 1
-            options = [from_one] if says_so else [*options, from_one]
+            options = [from_one] if says_so or self.logs_first_step else [*options, from_one]
         if not self.start and (index := first_index(self.training)):
             options.append([(index + i) * interval for i in range(count)])  # A resume that left no word.
         # An epoch whose last batch is short bends the line by up to a step.

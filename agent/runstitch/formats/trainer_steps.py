@@ -32,6 +32,7 @@ class StepHints(Struct):
     logging_steps: int | None = None
     progress: Progress | None = None
     completed: bool = False
+    logs_first_step: bool = False
     histories: Sequence[History] = ()
     """The rows of every `trainer_state.json` nearby, whichever run they belong to."""
     siblings: Sequence[History] = ()
@@ -67,6 +68,7 @@ def _schedule(training: list[Clue], hints: StepHints) -> Schedule:
         total=hints.total_steps or (progress.total if progress else None),
         reached=progress.step if progress else None,
         completed=hints.completed,
+        logs_first_step=hints.logs_first_step,
     )
 
 

@@ -22,7 +22,7 @@ from runstitch.store.store import Store, fills_a_segment
 from runstitch.store.tables import delete, insert
 
 if TYPE_CHECKING:
-    from runstitch.ingest.restepping import Tail
+    from runstitch.ingest.finding_steps import Tail
 
 _BATCH_ROWS = 50_000
 _BATCH_FILES = 500

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import asdict
 
+from runstitch.attempts.filing import History
 from runstitch.formats.events import Problem
 from runstitch.formats.files.jsonl import is_curve_of_generations
 from runstitch.ingest.cursor import Cursor
@@ -36,13 +37,14 @@ class RolloutFiles:
         self._ledger, self._patience = ledger, patience
 
     def read(self, file: FileRow, read_at: ReadAt, stat: Stat, refresh: bool) -> bool:
-        """Return whether the file holds rollouts."""
+        """Return whether the file holds rollouts and nothing else."""
         ledger = self._ledger
+        if is_curve_of_generations(file.path, read_at):
+            self._read_beside_curve(file, read_at, stat, refresh)
+            return False
         parts = ledger.parts_by_file[file.file_id]
         has_metrics = file.kind != KIND and any(ledger.parts[part].history[0] for part in parts)
         if has_metrics or not index.may_hold_rollouts(file.path):
-            return False
-        if file.kind != KIND and is_curve_of_generations(file.path, read_at):
             return False
         if self._is_superseded(file):
             return True
@@ -53,7 +55,7 @@ class RolloutFiles:
         if cursor is None or continuity == "rewritten" or refresh:
             cursor = Cursor(0, stat.mtime, stat.mtime)
         # Nothing is recorded or replaced until the reading has succeeded.
-        items = list(self._items(file, cursor))
+        items = list(self._items(file, cursor.consumed, int(cursor.reader or 0)))
         if not cursor.part_ids and not any(isinstance(item, index.RolloutSummary) for item in items):
             return file.kind == KIND
         for item in items:
@@ -64,28 +66,48 @@ class RolloutFiles:
             for replaced in set(parts) | self._superseded_parts(file):
                 ledger.withdraw_part(replaced)
             cursor.part_ids.append(ledger.new_part(file, 0))
-        self._record(file, cursor, items, stat.mtime)
+        [part_id] = cursor.part_ids
+        records = ledger.parts[part_id].history[0] + sum(isinstance(it, index.RolloutSummary) for it in items)
+        self._record(file, part_id, items, (records, 0), stat.mtime)
+        file.kind, file.root, file.passed_over = KIND, run_folder(file.path), None
+        # There can be many thousands of these, and no curve waits on them.
+        file.is_finished = True
+        ledger.save_cursor(file, cursor)
         return True
 
-    def _record(self, file: FileRow, cursor: Cursor, items: list[Item], mtime: float) -> None:
-        ledger, [part_id] = self._ledger, cursor.part_ids
+    def _read_beside_curve(self, file: FileRow, read_at: ReadAt, stat: Stat, refresh: bool) -> None:
+        """The file's cursor is the curve's, so the rollouts keep their lines and bytes as their history."""
+        ledger = self._ledger
+        cursor = ledger.cursor(file) if file.kind != KIND else None
+        continuity = cursor.position.compare(read_at) if cursor and not refresh else "rewritten"
+        if continuity == "shorter":
+            return
+        own = [part for part in ledger.parts_by_file[file.file_id] if ledger.parts[part].kind == KIND]
+        line, offset = ledger.parts[own[0]].history if own and continuity == "same" else (0, 0)
+        items = list(self._items(file, offset, line))
+        if file.kind == KIND:  # An earlier release read only its rollouts.
+            file.kind = None
+            ledger.save_cursor(file, Cursor(0, stat.mtime, stat.mtime))
+        while own and not offset:
+            ledger.withdraw_part(own.pop())
+        if items and isinstance(end := items[-1], index.Position) and end.offset > offset:
+            part_id = own[0] if own else ledger.new_part(file, 0)
+            self._record(file, part_id, items, (end.line, end.offset), stat.mtime)
+
+    def _record(self, file: FileRow, part_id: int, items: list[Item], history: History, mtime: float) -> None:
+        ledger = self._ledger
         lot = ledger.lot(part_id, is_provisional=False)
         summaries = [item for item in items if isinstance(item, index.RolloutSummary)]
         for summary in summaries:
             ledger.append("recent_rollouts", asdict(summary) | {"lot": lot})
         for problem in [item for item in items if isinstance(item, Problem)][:_MAX_PROBLEMS]:
             ledger.append("recent_problems", asdict(problem) | {"lot": lot})
-        records = ledger.parts[part_id].history[0] + len(summaries)
         part = {"part_id": part_id, "file_id": file.file_id, "generation": 0, "kind": KIND}
-        ledger.save_part(part | {"records": records, "digest": 0, "mtime": mtime}, [])
-        file.kind, file.root, file.passed_over = KIND, run_folder(file.path), None
-        # There can be many thousands of these, and no curve waits on them.
-        file.is_finished = True
-        ledger.save_cursor(file, cursor)
+        ledger.save_part(part | {"records": history[0], "digest": history[1], "mtime": mtime}, [])
         ledger.save_file(file)
 
-    def _items(self, file: FileRow, cursor: Cursor) -> Iterator[Item]:
-        items = index.read_summaries(Path(file.path), cursor.consumed, int(cursor.reader or 0))
+    def _items(self, file: FileRow, offset: int, line: int) -> Iterator[Item]:
+        items = index.read_summaries(Path(file.path), offset, line)
         while some := self._patience.call(file.path, lambda: list(itertools.islice(items, _RECORDS_AT_ONCE))):
             yield from some
 

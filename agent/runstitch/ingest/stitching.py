@@ -1,7 +1,7 @@
 """Runs the SQL that turns what was read into jobs, runs and their summaries."""
 
 from runstitch.ingest.ledger import Ledger
-from runstitch.ingest.restepping import restep
+from runstitch.ingest.finding_steps import find_steps
 from runstitch.store.changes import NO_STEP, build_changed, list_parts
 from runstitch.store.placing import place_parts
 
@@ -16,7 +16,7 @@ def stitch(ledger: Ledger) -> None:
         ledger.mark_changed(part_id, NO_STEP)
     if connection.execute("from parts where is_stepless limit 1").fetchall():
         list_parts(connection, ledger.changed_parts)
-        restep(ledger)
+        find_steps(ledger)
         ledger.flush()
     build_changed(connection, store.out, ledger.changed_parts)
     store.raise_custom_alerts()

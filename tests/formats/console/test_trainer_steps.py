@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runstitch.formats.events import Plan, Progress, Record, Restarted, Resumed
-from support.console import last, only, read, trainer_steps
+from support.console import last, logs_first_step, only, read, trainer_steps
 from support.trainer_log import Job
 
 
@@ -47,11 +47,22 @@ def test_a_log_with_its_bar_gives_the_true_steps_and_the_resume(job):
 @given(jobs(has_own_stderr=True), st.booleans())
 def test_a_log_without_its_bar_gives_true_steps_or_says_it_cannot(job, has_twin):
     twin = read(job.err if has_twin else b"")
-    hints = {"progress": last(only(Progress, twin))} if has_twin else {}
+    hints = (
+        {"progress": last(only(Progress, twin)), "logs_first_step": logs_first_step(twin)} if has_twin else {}
+    )
     if interval := last([plan.logging_steps for plan in only(Plan, twin)]):
         hints["logging_steps"] = interval
     resolved = trainer_steps(read(job.out), **hints)
     assert steps_of(resolved) == job.steps[: len(resolved)] or sources_of(resolved) == {"record number"}
+
+
+@pytest.mark.parametrize("is_buffered", [False, True])
+def test_the_bar_in_another_file_shows_a_dict_for_the_first_step(workspace, is_buffered):
+    settings = {"logging_steps": 5, "logging_first_step": True, "steps_per_epoch": 5000, "version": 4}
+    job = without_bar(total=60, is_buffered=is_buffered, **settings)
+    workspace.write("a/train_7.out", job.out)
+    workspace.write("a/train_7.err", job.err)
+    assert workspace.scan().column("select step from curves where metric = 'loss' order by 1") == job.steps
 
 
 def test_the_bar_in_another_file_places_buffered_dicts():

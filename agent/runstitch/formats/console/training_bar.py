@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from runstitch.formats.console.line import Line
 from runstitch.formats.console.log import Log
-from runstitch.formats.events import Plan, Progress, Restarted, Resumed
+from runstitch.formats.events import Params, Plan, Progress, Restarted, Resumed
 
 MAX_REDRAWS = 8
 _BAR = re.compile(
@@ -122,6 +122,8 @@ class TrainingBar(Struct, omit_defaults=True):
             return
         bar.redraws.append(step)
         # The dicts may be in another file, which needs to hear of their interval.
+        if not log.memory.has_dicts and (bar.redraws == [1, 2, 4] or bar.redraws == [1, max(step, 3)]):
+            log.emit(Params({"logging_first_step": "True"}))
         steps = [each for each in bar.redraws if 1 < each < bar.total]
         if len(steps) == 2 and steps[1] == step and steps[1] - steps[0] == gcd(*steps):
             log.emit(Plan(logging_steps=gcd(*steps)))

@@ -64,20 +64,20 @@ class Tail(NamedTuple):
     summary: _Summary
 
 
-def restep(ledger: Ledger) -> None:
+def find_steps(ledger: Ledger) -> None:
     """Resolve each stepless part that changed, or whose evidence elsewhere did. Flush the ledger first."""
     store = ledger.store
     list_parts(store.connection, ledger.changed_parts)
     as_logged = Listing(store.connection, store.out).as_logged("points")
     store.connection.execute(f"create or replace temp view unmapped_points as {as_logged}")
     # Steps found in the first round may settle those of the chain's other jobs.
-    if _restep_round(ledger, unsettled_only=False) > 1:
-        _restep_round(ledger, unsettled_only=True)
+    if _find_all(ledger, unsettled_only=False) > 1:
+        _find_all(ledger, unsettled_only=True)
 
 
-def _restep_round(ledger: Ledger, *, unsettled_only: bool) -> int:
+def _find_all(ledger: Ledger, *, unsettled_only: bool) -> int:
     """Returns how many parts it resolved."""
-    connection, sql = ledger.store.connection, scripts("restepping")
+    connection, sql = ledger.store.connection, scripts("finding_steps")
 
     @functools.cache
     def history(part_id: int) -> History:
@@ -85,11 +85,15 @@ def _restep_round(ledger: Ledger, *, unsettled_only: bool) -> int:
         return [(step, dict(zip(keys, values, strict=True))) for step, keys, values in rows]
 
     parts = connection.execute(sql["hints.sql"], {"unsettled_only": unsettled_only}).fetchall()
-    for part_id, *facts, progress, completed, states, siblings, has_other_news in parts:
+    for part_id, *facts, progress, completed, twins, states, siblings, has_other_news in parts:
         hints = StepHints(*facts)
         hints.progress, hints.completed = progress and Progress(**progress), completed
+        if not hints.resume_step:
+            [(hints.logs_first_step,)] = connection.execute(
+                sql["logs_first_step.sql"], {"parts": twins}
+            ).fetchall()
         tail = ledger.stepless_tails.pop(part_id, None)
-        if has_other_news or completed or not tail or not _restep_tail(ledger, part_id, hints, tail):
+        if has_other_news or completed or not tail or not _find_for_tail(ledger, part_id, hints, tail):
             hints.histories, hints.siblings = [*map(history, states)], [*map(history, siblings)]
             records = _resolved(ledger, part_id, hints, _FIRST_LINE)
             _store(ledger, part_id, records, _FIRST_LINE, _summary(records) if records else None)
@@ -97,7 +101,7 @@ def _restep_round(ledger: Ledger, *, unsettled_only: bool) -> int:
     return len(parts)
 
 
-def _restep_tail(ledger: Ledger, part_id: int, hints: StepHints, tail: Tail) -> bool:
+def _find_for_tail(ledger: Ledger, part_id: int, hints: StepHints, tail: Tail) -> bool:
     """Resolve the tail as if a job had resumed there. Return whether it kept the steps that it had."""
     if ledger.changed_parts.get(part_id, NO_STEP) is None:
         return False
@@ -119,7 +123,7 @@ def _restep_tail(ledger: Ledger, part_id: int, hints: StepHints, tail: Tail) -> 
 def _resolved(ledger: Ledger, part_id: int, hints: StepHints, from_line: int) -> list[_Record]:
     entry = ledger.parts[part_id]
     chosen = {"lot": entry.lot, "provisional_lot": entry.provisional_lot, "from_line": from_line}
-    stored = ledger.store.connection.execute(scripts("restepping")["clues.sql"], chosen).fetchall()
+    stored = ledger.store.connection.execute(scripts("finding_steps")["clues.sql"], chosen).fetchall()
     resolved = resolve([base64.b64decode(clue) for *_, clue in stored], hints)
     return [_Record._make((*row[:-1], *step)) for row, step in zip(stored, resolved, strict=True)]
 
@@ -141,7 +145,7 @@ def _store(
         )
         insert(connection, "step_maps", stretches)
         if summary:
-            update = scripts("restepping")["update_track.sql"]
+            update = scripts("finding_steps")["update_track.sql"]
             connection.execute(update, {"part_id": part_id, **summary._asdict()})
     starts = {stretch.from_line for stretch in stretches}
     for before, first in pairwise(records[-2 * _TAIL_RECORDS : -_TAIL_RECORDS]):
