@@ -4,10 +4,17 @@ from math import inf, nan
 
 from runstitch.formats.console.catalog import LISTENERS
 from runstitch.formats.console.listener import Row, Sample
-from runstitch.formats.events import Ended, Fresh, Plan, Problem, Resumed, Saved
+from runstitch.formats.events import Ended, Fresh, Params, Plan, Problem, Resumed, Saved
 
 COUNTER = "reward call"
 SAMPLES = {listener.name: listener.samples for listener in LISTENERS if listener.samples} | {
+    "W&B": (
+        Sample(
+            "wandb: Run data is saved locally in /x/wandb/run-20260301_100000-ab12\nwandb: Resuming run full L1\n"
+            + "".join(f"wandb: Run summary:\nwandb:  step {n}\nwandb:  loss 0.{n}\n" for n in (1, 2, 3)),
+            [Params({"tracker.run_id": "ab12"}), Params({"tracker.run_name": "full L1"})],
+        ),
+    ),
     "Megatron-LM": (
         Sample(
             "  successfully loaded checkpoint from /ckpt [ t 1/2, p 1/1 ] at iteration 10\n"

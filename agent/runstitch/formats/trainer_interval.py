@@ -7,7 +7,7 @@ proposes an interval; it is believed only if the epochs and the bars allow it.
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import pairwise
+from itertools import chain, pairwise
 from math import gcd, inf, isclose, isfinite
 
 from msgspec import Struct
@@ -117,7 +117,8 @@ class Schedule(Struct):
         by_epochs = _between(total / (index + count), total / (index + count - 1)) if index else []
         # Epochs that are too coarse would not show a resume, or a dict for the first step.
         is_placed = bool(self.start or self.reached or index or first_index(self.training[1:]))
-        for group in (by_epochs, *self._ending_near(total)):
+        groups = [by_epochs, *self._ending_near(total)]
+        for group in groups if is_placed else [[*chain(*groups)]]:
             likely = [each for each in group if is_placed or each in USUAL_INTERVALS or total % each == 0]
             yield [each for each in likely if (steps := self._grid(each)) and steps[-1] + each > total]
 
@@ -175,6 +176,7 @@ class Schedule(Struct):
             options = [from_one] if says_so or self.logs_first_step else [*options, from_one]
         if not self.start and (index := first_index(self.training)):
             options.append([(index + i) * interval for i in range(count)])  # A resume that left no word.
+        options = [steps for steps in options if steps[-1] <= (self.total or inf)]
         # An epoch whose last batch is short bends the line by up to a step.
         for slack in (0, 1):
             for steps in options:
@@ -184,8 +186,6 @@ class Schedule(Struct):
 
     def _fits_bars(self, steps: list[int], interval: int) -> bool:
         """No dict comes before its step, and where they reach the file, few are still missing."""
-        if self.total and steps[-1] > self.total:
-            return False
         pairs = [(step, clue) for step, clue in zip(steps, self.training, strict=True) if clue.bar_before]
         if not pairs:
             if self.reached is None:

@@ -45,6 +45,7 @@ def _test_for(pattern: str) -> Callable[[str], bool]:
 is_result_key = _test_for(f"{_any('result_stems')}|{_word('result_words')}")
 is_training_key = _test_for(f"{_any('result_stems')}|{_word('result_words', 'hints')}")
 is_trained_key = _test_for(_any("trained"))
+is_loss_key = _test_for("loss")
 is_schedule_key = _test_for(_word("schedules"))
 is_validation_key = _test_for(_word("validation", "test"))
 is_test_key = _test_for(_word("test"))

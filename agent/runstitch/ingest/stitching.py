@@ -1,7 +1,7 @@
 """Runs the SQL that turns what was read into jobs, runs and their summaries."""
 
-from runstitch.ingest.ledger import Ledger
 from runstitch.ingest.finding_steps import find_steps
+from runstitch.ingest.ledger import Ledger
 from runstitch.store.changes import NO_STEP, build_changed, list_parts
 from runstitch.store.placing import place_parts
 

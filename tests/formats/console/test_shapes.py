@@ -163,6 +163,10 @@ TRAINERS = {
         "DEBUG TRAIN Batch 0/{n} loss {v} lr 0.1 rank 0\nDEBUG TRAIN Batch 0/{n} loss 9.5 lr 0.1 rank 1\n",
         "loss",
     ),
+    "a star for the best": ("Iter {n} | hider={v}* (9ep) | seeker=-1.5\n", "hider"),
+    "a bar that stays at 0": ("\rEpoch {n}: : 0it [04:20, ?it/s, loss={v}, reward=-.0399]\n", "loss"),
+    "a dict of losses": ("Time taken for epoch {n} is 490.4 sec\nG losses = {{'GAN': {v}}}\n", "GAN"),
+    "an epoch and a count in one bracket": ("INFO:root:[1,  {n}/ 476] loss: {v} [wd: 0.05]\n", "loss"),
     "Chinese": ("第{n}轮 训练损失: {v}\n", "训练损失"),
     "a clipped bar": (
         "Epoch  loss  Size\nClass  mAP  R\n  {n}/50  9.9  640:\n  {n}/50  {v}  640: 1\n  all  0.5  0.5\n",

@@ -49,6 +49,8 @@ def meaning_of(keys: tuple[str, ...], with_totals: tuple[str, ...], label: str) 
     metrics = tuple(key for key in keys if not (key in named or key in with_totals or key[0] == UNNAMED))
     metrics = tuple(key for key in metrics if not words.is_identifier_key(key))
     results = [key for key in metrics if words.is_result_key(key) and not words.is_schedule_key(key)]
+    if not results and words.is_loss_key(label.rpartition(" ")[2]):  # `losses = {'GAN': 3.7}`
+        results = [key for key in metrics if not words.is_schedule_key(key)]
     is_trained = any(map(words.is_trained_key, (label, *keys)))
 
     def rank(key: str) -> int:

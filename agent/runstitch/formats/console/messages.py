@@ -10,16 +10,20 @@ from runstitch.formats.checkpoint_names import step_in_path
 from runstitch.formats.console.line import Line
 from runstitch.formats.console.log import Log
 from runstitch.formats.console.numbers import STEP, parse_step
-from runstitch.formats.events import Ended, Event, Fresh, Plan, Resumed, Saved
+from runstitch.formats.events import Ended, Event, Fresh, Params, Plan, Resumed, Saved
 from runstitch.formats.masking import excerpt, mask_secrets
 
 
 class Message(Struct, frozen=True, forbid_unknown_fields=True):
     says: str
     """The literal that is searched for."""
-    means: Literal["resumed", "fresh", "saved", "total", "interval", "completed", "time_limit", "nothing"]
+    means: Literal[
+        "resumed", "fresh", "saved", "total", "interval", "completed", "time_limit", "setting", "nothing"
+    ]
     then: str = ""
     """A pattern for what follows it, in which `{step}` and `{path}` stand for their groups."""
+    setting: str = ""
+    """The key of the setting that `{path}` is the value of."""
     names_next_step: bool = False
     counts_rollouts_under_ray: bool = False
 
@@ -50,6 +54,8 @@ class Message(Struct, frozen=True, forbid_unknown_fields=True):
                 return Resumed(step, path)
             case "saved":
                 return Saved(step, path)
+            case "setting":
+                return Params({self.setting: path or ""})
             case "total":
                 return Plan(total_steps=step or None)
             case "interval":

@@ -28,7 +28,7 @@ _VALUE = re.compile(
     rf"(?:(?P<unit>{UNIT})| (?:{UNIT}|tokens(?:/\w{{1,8}})?|seconds)(?= ?(?:$|[|,;(])))?"
     r"(?P<of>\]? ?(?:/|of) *\[?(?:(?P<total>\d+)|\?+|\d+[kKM]))?"
     r"(?: ?\( *(?P<percent>\d+)%\)| ?\([ \d.,%e+-]{1,30}\))?)"
-    r"(?=$|[\s|;)\]}±]|\+/?-|[,.:](?!\d)|(?<=\d)\[)"
+    r"(?=$|[\s|;)\]}±]|\*(?!\S)|\+/?-|[,.:](?!\d)|(?<=\d)\[)"
 )
 _SEPARATOR = re.compile(r"[|,;\t\[\]{}]|\s\s|(?:^| )[-=>]{1,20}+ |: |=\S*+|\((?![^()]{0,20}\)$)|\)(?!$)|^\. ")
 _KEY_WORD = re.compile(r"[Tt]op \d+|[^\W\d][\w./@%#+-]*+(?:\([\w/% ]{1,20}\))?|\([\w/% ]{1,20}\)")
@@ -176,7 +176,8 @@ def _work_out(printed_gaps: tuple[str, ...]) -> _Template:
     if template.places or template.names_results or template.may_be_results:
         template.label = label_of(" ".join(others))
     counters = [key for key in template.places if key[0] == UNNAMED or words.counter_in(key)]
-    template.is_sentence = count_prose(text) > 1
+    is_heading = counters and all(map(words.is_heading_word, template.label.split()))
+    template.is_sentence = count_prose(text) > 1 and not is_heading
     if template.is_sentence and counters and words.is_result_key([*template.places][-1]):
         # A remark may follow the results.
         template.is_sentence, template.needs_fraction = count_prose(" ".join(others[:-1])) > 1, True

@@ -60,7 +60,7 @@ class Syntax(Struct, omit_defaults=True):
     def read(self, line: Line) -> Row | None:
         """A line may also open a block, or be a header."""
         text = line.text
-        if len(text) > MAX_LENGTH:
+        if len(text) > MAX_LENGTH or text.startswith("wandb: "):  # Its summary repeats the last results.
             return None
         body = without_logger_prefix(text.rpartition("\b")[2])
         if _MAY_BE_BAR.search(body) and (bar := _BAR.search(body, 0, 2000)):
@@ -122,20 +122,26 @@ class Syntax(Struct, omit_defaults=True):
     def _in_bar(self, text: str, bar: re.Match[str]) -> Row | None:
         """A bar is a row where it shows a loss or the like, and hides none that is printed after it."""
         description, after = text[: bar.start()].rstrip(": "), without_logger_prefix(text[bar.end() :])
-        if after and (row := row_in(after)):
+        if after and (row := row_in(after)) and not row.is_opaque:
             return row
         if self.headers and (row := self._under_header(description)):
             row.is_redrawn = True
             return row
         postfix, count = bar["postfix"] or bar["results"] or "", int(bar["count"] or bar["endless"] or 0)
-        if self._is_header(description) or not count or not (postfix or "." in description):
+        if (
+            self._is_header(description)
+            or not (count or bar["results"])
+            or not (postfix or "." in description)
+        ):
             return None
         row = row_in(f"{description} | {postfix}")
         if row is None or row.is_opaque or not any(map(words.is_result_key, row.numbers)):
             return None
         if words.is_validation_key(" ".join([row.label, *filter(words.counter_in, row.numbers)])):
             return None
-        row.numbers[BAR_COUNT], row.is_bar, row.is_redrawn = count, True, True
+        row.is_redrawn = True
+        if count:  # Over a stream of data, Lightning's stays at 0.
+            row.numbers[BAR_COUNT], row.is_bar = count, True
         if bar["total"]:
             row.totals[BAR_COUNT] = int(bar["total"])
         return row

@@ -81,7 +81,11 @@ class Tally(Struct, omit_defaults=True):
             return Plan()
         if not start and self._is_from_the_start():
             return Plan(_only(steps_run.whole_numbers()), _only(self._intervals_from_zero(steps_run, end)))
-        return Plan(logging_steps=_only(self._intervals_after_resume(steps_run, end, start, is_version_5)))
+        total = None if is_version_5 else _only(steps_run.whole_numbers())
+        interval = _only(self._intervals_after_resume(steps_run, end, start, is_version_5))
+        # One dict too many is `logging_first_step`'s, which only a total would place.
+        has_room = total or (interval or 0) * self.count <= steps_run.high + (interval or 0) / 2
+        return Plan(total, interval) if interval and (has_room or start) else Plan()
 
     def _intervals_after_resume(
         self, steps_run: Span, end: Span, start: int | None, is_version_5: bool
