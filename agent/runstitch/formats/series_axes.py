@@ -13,6 +13,7 @@ _OUT_OF_LINE = 3
 """A series that advances this many times less, or more, than the steps do counts something else."""
 _MAX_WAITING = 2000
 _LONGEST_WAIT = 200_000
+_Value = tuple[Record, str, float]
 
 
 class _First(Struct, array_like=True):
@@ -39,7 +40,7 @@ class SeriesAxes(Struct, omit_defaults=True):
             record.is_validation = all(map(is_validation_key, record.keys))
             self.step = self.step if record.is_validation else record.step
             return [record]
-        released: list[Record] = []
+        released: list[_Value] = []
         for key, value in zip(record.keys, record.values, strict=True):
             if key in self.counters:
                 continue
@@ -56,23 +57,22 @@ class SeriesAxes(Struct, omit_defaults=True):
                 only = replace(record, keys=(key,), values=[value])
                 self.waiting[key] = _First(only, self.step, self.placed)
         oldest = next(iter(self.waiting.values()), None)
-        if oldest and self.placed - oldest.placed_then > _LONGEST_WAIT:
-            released += self.close()
-        return _joined(released) + self._split(record)
+        late = self.close() if oldest and self.placed - oldest.placed_then > _LONGEST_WAIT else []
+        return self._joined(released) + late + self._split(record)
 
     def close(self) -> list[Record]:
         """The series that have one value."""
-        released: list[Record] = []
+        released: list[_Value] = []
         for key, first in list(self.waiting.items()):
             released += self._settle(key, self._judge_alone(key, first.record.step, first.step_then))
-        return _joined(released)
+        return self._joined(released)
 
-    def _settle(self, key: str, counter: str) -> list[Record]:
+    def _settle(self, key: str, counter: str) -> list[_Value]:
         self.counters[key] = counter
         first = self.waiting.pop(key, None)
         if first and self.step is None and counter == OPTIMIZER:
             self.step = self.first_step = first.record.step
-        return [replace(first.record, counter=counter)] if first else []
+        return [(first.record, key, first.record.values[0])] if first else []
 
     def _judge(self, key: str, first: _First, step: int) -> str:
         if self.step is None:
@@ -94,33 +94,23 @@ class SeriesAxes(Struct, omit_defaults=True):
         return _named_unit(key) or (f"{key} step" if step else OPTIMIZER)
 
     def _split(self, record: Record) -> list[Record]:
-        counters = [self.counters.get(key) for key in record.keys]
+        values = zip(record.keys, record.values, strict=True)
+        records = self._joined([(record, key, value) for key, value in values if key in self.counters])
+        if any(it.counter == OPTIMIZER and not it.is_validation for it in records):
+            self.step = record.step
+        return records
+
+    def _joined(self, values: list[_Value]) -> list[Record]:
+        """A record for the values that were logged together and share a counter."""
+        groups: dict[tuple[int, int, str], tuple[Record, dict[str, float]]] = {}
+        for record, key, value in values:
+            groups.setdefault((record.line, record.step, self.counters[key]), (record, {}))[1][key] = value
         records = []
-        for counter in dict.fromkeys(counters):
-            if counter is None:
-                continue
-            part = replace(record, counter=counter)
-            if counters.count(counter) < len(counters):
-                part.keys = tuple(k for k, c in zip(record.keys, counters, strict=True) if c == counter)
-                part.values = [v for v, c in zip(record.values, counters, strict=True) if c == counter]
-            part.is_validation = all(map(is_validation_key, part.keys))
-            if counter == OPTIMIZER and not part.is_validation:
-                self.step = record.step
-            records.append(part)
+        for (*_, counter), (record, own) in groups.items():
+            records.append(replace(record, keys=tuple(own), values=[*own.values()], counter=counter))
+            records[-1].is_validation = all(map(is_validation_key, own))
         return records
 
 
 def _named_unit(key: str) -> str:
     return next((unit for unit in (EPOCH, EPISODE) if unit in plain_name(key).split("_")), OPTIMIZER)
-
-
-def _joined(records: list[Record]) -> list[Record]:
-    """Values that were logged together, as one record again."""
-    joined: dict[tuple[int, int, str], Record] = {}
-    for record in records:
-        whole = joined.setdefault((record.line, record.step, record.counter), record)
-        if whole is not record:
-            whole.keys, whole.values = whole.keys + record.keys, [*whole.values, *record.values]
-    for record in joined.values():
-        record.is_validation = all(map(is_validation_key, record.keys))
-    return list(joined.values())

@@ -110,11 +110,13 @@ class HuggingFace(Patterns):
         is_trainers = "epoch" in metrics or (is_training and (self.bars.bar or "learning_rate" in metrics))
         if not (is_validation or (is_trainers and (is_training or is_known))):
             return False
-        if (step := _own_step(line, metrics)) is not None:
-            if not (is_known or is_validation or "learning_rate" in metrics):
-                return False
-            log.record(line, self.name, step, metrics, is_validation=is_validation)
-        elif record := log.build(line.number, self.name, 0, metrics, is_validation=is_validation):
+        step = _own_step(line, metrics)
+        if step is not None and not (is_known or is_validation or "learning_rate" in metrics):
+            return False
+        record = log.build(line.number, self.name, step or 0, metrics, is_validation=is_validation)
+        if record and step is not None:
+            log.report(line, record, claims=True)
+        elif record:
             # An evaluation alone does not make this a Trainer's log.
             log.memory.claimed_by = self.name if is_training else log.memory.claimed_by
             if not self._is_repeat(line, record, metrics, log):

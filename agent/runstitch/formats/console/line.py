@@ -70,7 +70,7 @@ class Line(Struct):
     def parse(cls, number: int, raw: bytes) -> "Line":
         # What precedes a hole of NUL bytes has lost its end.
         raw = raw[raw.rfind(b"\0") + 1 :]
-        text = raw.decode() if raw.isascii() else to_text(raw).replace("\xa0", " ").replace("\u202f", " ")
+        text = raw.decode() if raw.isascii() else to_text(raw)
         line = cls(number, text)
         if (last_escape := text.rfind("\x1b")) >= 0:
             line.is_nested = text.startswith("[A", last_escape + 1)

@@ -227,20 +227,6 @@ class Log:
         ranks = {stream.rank for stream in self.memory.streams.values()} - {""}
         return line.is_repeat or bool(ranks and line.rank and line.rank not in ranks)
 
-    def record(
-        self,
-        line: Line,
-        format: str,
-        step: int,
-        metrics: dict[str, float],
-        *,
-        is_validation: bool = False,
-        step_source: str = "logged",
-    ) -> None:
-        if record := self.build(line.number, format, step, metrics, is_validation=is_validation):
-            record.step_source = step_source
-            self.report(line, record, claims=True)
-
     def report(self, line: Line, record: Record, *, claims: bool) -> None:
         """Emit a format's record, unless another rank has said the same."""
         memory, name = self.memory, f"{record.counter}/{record.is_validation:d}/{record.keys[0][:40]}"

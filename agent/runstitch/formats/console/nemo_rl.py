@@ -93,11 +93,12 @@ class NemoRL(Patterns):
             self.trained_step = step
         elif (heading := _RESULTS.match(self.heading.text)) and heading["dataset"]:
             self.metrics = {f"{heading['dataset']}/{key}": value for key, value in self.metrics.items()}
-        if step is not None:
-            source = ACROSS_EPOCHS if self.epoch > 1 and not is_validation else "logged"
-            log.record(
-                self.heading, self.name, step, self.metrics, is_validation=is_validation, step_source=source
-            )
+        record = log.build(
+            self.heading.number, self.name, step or 0, self.metrics, is_validation=is_validation
+        )
+        if record and step is not None:
+            record.step_source = ACROSS_EPOCHS if self.epoch > 1 and not is_validation else "logged"
+            log.report(self.heading, record, claims=True)
         self.heading, self.metrics = None, {}
 
     samples = (

@@ -29,11 +29,6 @@ _VALUE = re.compile(
 )
 
 
-def scaled(number: str, unit: str | None) -> float:
-    """`1.5k` is 1500. A value in any other unit stays as printed."""
-    return float(number.replace(",", "")) * MULTIPLES.get(unit or "", 1.0)
-
-
 def parse_number(text: str) -> float | None:
     """Read `0.5`, `np.float64(nan)`, `3,235` or `26.01GiB(82.96%)`; None if the text is anything else."""
     if text[-1:].isdigit() and text.isascii() and "_" not in text:
@@ -42,7 +37,7 @@ def parse_number(text: str) -> float | None:
         except ValueError:
             pass
     match = _VALUE.fullmatch(text.strip())
-    return scaled(match[1] or match[2], match[3]) if match else None
+    return match and float((match[1] or match[2]).replace(",", "")) * MULTIPLES.get(match[3], 1.0)
 
 
 def parse_duration(text: str) -> float | None:

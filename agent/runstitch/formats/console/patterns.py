@@ -201,27 +201,16 @@ def _pairs(text: str, separator: str) -> tuple[dict[str, float], bool]:
     return metrics, is_cut
 
 
-def _listener(trainer: Trainer, formats: tuple[CustomFormat, ...]) -> type[Listener]:
+@cache
+def trainer_listener(name: str, own_formats: bytes = b"") -> type[Listener]:
+    """That of a known trainer, or of the user's formats. Those come as JSON, which can be hashed."""
+    trainer = Trainer(name, appears_with=("*",)) if own_formats else TRAINERS[name]
+    formats = msgspec.json.decode(own_formats, type=list[CustomFormat]) if own_formats else trainer.formats
     namespace = {
-        "name": trainer.name,
+        "name": name,
         "trainer": trainer,
         "formats": tuple((format, re.compile(format.pattern)) for format in formats),
         "markers": tuple(marker for format in formats for marker in format.markers),
         "messages": trainer.messages,
     }
     return msgspec.defstruct("Patterns", [], bases=(Patterns,), namespace=namespace)  # type: ignore[return-value]
-
-
-@cache
-def trainer_listener(name: str) -> type[Listener]:
-    return _listener(TRAINERS[name], TRAINERS[name].formats)
-
-
-def own_listener(formats: tuple[CustomFormat, ...]) -> type[Listener]:
-    return _own_listener(msgspec.json.encode(formats))
-
-
-@cache
-def _own_listener(encoded: bytes) -> type[Listener]:
-    formats = msgspec.json.decode(encoded, type=tuple[CustomFormat, ...])
-    return _listener(Trainer("own formats", appears_with=("*",)), formats)

@@ -11,7 +11,7 @@ from runstitch.formats.console.huggingface import HuggingFace
 from runstitch.formats.console.line import Line
 from runstitch.formats.console.listener import Listener
 from runstitch.formats.console.log import Log, Memory
-from runstitch.formats.console.patterns import own_listener
+from runstitch.formats.console.patterns import trainer_listener
 from runstitch.formats.console.repeats import Repeats
 from runstitch.formats.console.scanner import Scanner, scanner_for
 from runstitch.formats.events import Event, Problem
@@ -48,7 +48,8 @@ class ConsoleReader:
         self._log = Log(saved.memory)
         self._kinds = tuple(endings_for(settings.signatures) if k is Endings else k for k in LISTENERS)
         if settings.formats:
-            self._kinds = (self._kinds[0], own_listener(tuple(settings.formats)), *self._kinds[1:])
+            own = trainer_listener("own formats", msgspec.json.encode(settings.formats))
+            self._kinds = (self._kinds[0], own, *self._kinds[1:])
         self._listeners = [
             msgspec.msgpack.decode(saved.listeners[kind.name], type=kind)
             if kind.name in saved.listeners
@@ -58,10 +59,8 @@ class ConsoleReader:
         self._open = [listener for listener in self._listeners if listener.is_open]
         self._scanners: dict[tuple[object, ...], Scanner] = {}
         # The user's formats come first, so with them every line goes the long way.
-        trainers = (
-            each for each in self._listeners if isinstance(each, HuggingFace) and not settings.formats
-        )
-        self._trainer = next(trainers, None)
+        [trainer] = (each for each in self._listeners if isinstance(each, HuggingFace))
+        self._trainer = None if settings.formats else trainer
         self._repeats = Repeats(self._log)
         self._window_bytes = _FIRST_WINDOW_BYTES
         self._called: dict[frozenset[str], list[Listener]] = {}
@@ -190,16 +189,13 @@ class ConsoleReader:
         for listener in called:
             if is_taken and not listener.sees_taken_lines:
                 continue
-            if listener.read(line, self._log) or (listener.messages and self._read_messages(listener, line)):
+            if listener.read(line, self._log) or any(it.read(line, self._log) for it in listener.messages):
                 is_taken, taker = True, taker or listener
             has_opened = has_opened or listener.is_open
         if self._open or has_opened:
             names = owners.union(listener.name for listener in self._open)
             self._open = [each for each in self._listeners if each.name in names and each.is_open]
         return taker
-
-    def _read_messages(self, listener: Listener, line: Line) -> bool:
-        return any(message.read(line, self._log) for message in listener.messages)
 
 
 def _count_newlines(data: bytes, start: int, end: int) -> int:

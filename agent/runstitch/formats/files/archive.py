@@ -5,9 +5,10 @@ import re
 from contextlib import suppress
 
 from runstitch.formats import vocabulary as words
+from runstitch.formats.counting import is_step
 from runstitch.formats.events import Declared, Record
 from runstitch.formats.files.base import MAX_KEY_LENGTH, Sample, Unreadable, quoted
-from runstitch.formats.files.cells import is_number, is_step, job_id, time_from_number, time_from_text
+from runstitch.formats.files.cells import is_number, job_id, time_from_number, time_from_text
 from runstitch.formats.files.delimited import DelimitedReader, TableMemory
 
 _NO_METRICS = frozenset({"arm", "root", "job", "mtime", "step"})
@@ -55,7 +56,11 @@ class ArchiveReader(DelimitedReader[_Memory]):
             is_metric = self.memory.holds_numbers.get(column, True) or is_number(text)
             if is_metric and column.lower() not in _NO_METRICS:
                 try:
-                    values.setdefault(self.settings.columns.get(column, column), self._value(text, column))
+                    if (value := self.number(text, column)) is None:
+                        raise Unreadable(
+                            f"{quoted(text)} in {quoted(column)} is left out: it is not a number"
+                        )
+                    values.setdefault(self.settings.columns.get(column, column), value)
                 except Unreadable as error:
                     self.report(line, str(error))
         if values:
@@ -63,12 +68,6 @@ class ArchiveReader(DelimitedReader[_Memory]):
             self.events.append(
                 Record(line, int(step), tuple(values), list(values.values()), self.kind, is_validation)
             )
-
-    def _value(self, text: str, column: str) -> float:
-        value = self.number(text, column)
-        if value is None:
-            raise Unreadable(f"{quoted(text)} in {quoted(column)} is left out: it is not a number")
-        return value
 
     def _declare(self, line: int, fixed: dict[str, str]) -> None:
         root = fixed["root"]

@@ -43,7 +43,7 @@ class Arms(Struct, omit_defaults=True):
 
     def declare(self, row: Row, record: Record, file_name: str) -> list[Declared]:
         """What must be said before the record, for it to be filed under its run."""
-        name = self._name_of(row)
+        name = self._name_of(row) if self.keys else ""
         if name in ("", self.current):
             return []
         if self.first_step is None:

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from runstitch.formats.counting import is_step as is_step
+from runstitch.formats.console.numbers import MULTIPLES
 from runstitch.formats.files.base import Unreadable, quoted
 
 MISSING = frozenset({"", "none", "null", "na", "n/a", "#n/a", "<na>", "-", "--", "\u2013", "\u2014", "."})
@@ -31,7 +31,6 @@ _NUMBER = re.compile(
     r" ?(?P<unit>%|[$€£]|[mµun]?s|secs?|min|m|h|[kmgt]i?b|[kbgt]|(?:it|tok|tokens|samples|steps)/s|s/it)?",
     re.IGNORECASE,
 )
-_SCALES = {"k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "G": 1e9, "T": 1e12}
 _GROUP_GAP = re.compile(r"(?<=\d)[ '\u2019_](?=\d{3}(?!\d))")
 _TYPOGRAPHY = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "\u221e": "inf"})
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -71,8 +70,8 @@ class Notation(Struct, omit_defaults=True):
         digits = match["digits"].replace("," if mark == "." else ".", "").replace(",", ".")
         value = float(match["sign"] + digits + (match["exponent"] or ""))
         unit = match["unit"]
-        if unit in _SCALES:
-            return value * _SCALES[unit]
+        if unit in MULTIPLES:
+            return value * MULTIPLES[unit]
         if unit and self.units.setdefault(column, unit) != unit:
             raise Unreadable(
                 f"{quoted(text)} in {quoted(column)} is left out: earlier values are in {self.units[column]}"

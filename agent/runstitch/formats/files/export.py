@@ -2,9 +2,10 @@
 
 from msgspec import field
 
+from runstitch.formats.counting import is_step
 from runstitch.formats.events import Declared, Fresh, Record, Resumed, Saved
 from runstitch.formats.files.base import MAX_KEY_LENGTH, MAX_KEYS, Sample, Unreadable, quoted
-from runstitch.formats.files.cells import is_step, job_id, time_from_number
+from runstitch.formats.files.cells import job_id, time_from_number
 from runstitch.formats.files.delimited import DelimitedReader, TableMemory
 from runstitch.inert import restore_controls
 
@@ -14,6 +15,7 @@ class _Memory(TableMemory):
     introduced: set[str] = field(default_factory=set)
     open_record: Record | None = None
     """Neighbouring rows of one job and step make one record, so the last is held until another begins."""
+    values: dict[str, float] = field(default_factory=dict)
 
 
 class ExportReader(DelimitedReader[_Memory]):
@@ -41,18 +43,10 @@ class ExportReader(DelimitedReader[_Memory]):
         ),
     )
 
-    _values: dict[str, float]
-    """The open record's values, while a piece is being read."""
-
     def read(self, data: bytes, is_final: bool) -> int:
-        self._values = {}
-        if record := self.memory.open_record:
-            self._values = dict(zip(record.keys, record.values, strict=True))
         used = super().read(data, is_final)
         if is_final:
             self._close_record()
-        elif record := self.memory.open_record:
-            record.keys, record.values = tuple(self._values), list(self._values.values())
         return used
 
     def read_row(self, line: int, cells: dict[str, str]) -> None:
@@ -71,13 +65,13 @@ class ExportReader(DelimitedReader[_Memory]):
         self._declare(row)
         record = self.memory.open_record
         is_same_record = record and (record.step, record.counter, record.time) == (step, counter, time)
-        if not is_same_record or metric in self._values or len(self._values) == MAX_KEYS:
+        if not is_same_record or metric in self.memory.values or len(self.memory.values) == MAX_KEYS:
             self._close_record()
             is_validation = row.get("outside_training", "").lower() == "true"
             self.memory.open_record = Record(
                 line, step, (), [], self.kind, is_validation, counter=counter, time=time
             )
-        self._values[metric] = value
+        self.memory.values[metric] = value
 
     def _declare(self, row: dict[str, str]) -> None:
         run = row["run"]
@@ -97,9 +91,9 @@ class ExportReader(DelimitedReader[_Memory]):
 
     def _close_record(self) -> None:
         if record := self.memory.open_record:
-            record.keys, record.values = tuple(self._values), list(self._values.values())
+            record.keys, record.values = tuple(self.memory.values), list(self.memory.values.values())
             self.events.append(record)
-        self.memory.open_record, self._values = None, {}
+        self.memory.open_record, self.memory.values = None, {}
 
     def _number(self, row: dict[str, str], column: str) -> float | None:
         if column not in row:

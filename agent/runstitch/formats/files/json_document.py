@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from runstitch.formats import names
 from runstitch.formats import vocabulary as words
+from runstitch.formats.counting import is_step
 from runstitch.formats.events import RECORD, RECORD_NUMBER, Plan, Record, Saved
 from runstitch.formats.files.base import (
     MAX_KEY_LENGTH,
@@ -18,7 +19,6 @@ from runstitch.formats.files.base import (
     Sample,
     Unreadable,
 )
-from runstitch.formats.files.cells import is_step
 from runstitch.formats.files.json_rows import flatten, parse_json
 from runstitch.formats.files.jsonl import JsonlReader
 from runstitch.formats.files.lines import first_lines

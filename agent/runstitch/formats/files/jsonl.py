@@ -8,10 +8,10 @@ from typing import Any
 
 from msgspec import field
 
+from runstitch.formats.counting import is_step
 from runstitch.formats.events import Plan, Problem, Record
 from runstitch.formats.files.arms import Arms
 from runstitch.formats.files.base import BeyondLimit, FormatReader, Memory, Sample, Unreadable
-from runstitch.formats.files.cells import is_step
 from runstitch.formats.files.json_rows import flatten, parse_json
 from runstitch.formats.files.lines import complete_lines, first_lines, is_terminated
 from runstitch.formats.files.rows import Layout, Row, survey
@@ -84,7 +84,7 @@ class JsonlReader(FormatReader[_Memory]):
         layout = self.memory.layout or self._survey(data, is_final)
         if layout is None:
             return 0
-        holds_samples = self._holds_samples()
+        holds_samples = layout.counter == REWARD_CALL
         lines = complete_lines(data, is_final)
         for line in lines:
             self.memory.line += 1
@@ -98,21 +98,17 @@ class JsonlReader(FormatReader[_Memory]):
                 row = flatten(fields, self.memory.line, reads_quoted_numbers=not holds_samples)
                 self._take_total(row)
                 if record := layout.to_record(row, self.kind):
-                    if self.memory.arms.keys:
-                        self.events += self.memory.arms.declare(row, record, self.name)
                     record.is_sample = holds_samples
-                    self.events.append(record)
+                    self.events += [*self.memory.arms.declare(row, record, self.name), record]
             except Unreadable as error:
                 self.report(self.memory.line, str(error))
         return sum(map(len, lines))
 
-    def _holds_samples(self) -> bool:
-        return _GENERATIONS.search(self.name) is not None
-
     def _survey(self, data: bytes, is_final: bool) -> Layout | None:
         # Rollouts are long, so they are told by their first row rather than after many.
         first = _first_object(first_lines(data, 1, is_final))
-        if _is_conversation(first) and not (self._holds_samples() and "step" in first):
+        holds_samples = _GENERATIONS.search(self.name)
+        if _is_conversation(first) and not (holds_samples and "step" in first):
             self.memory.passed_over = "a dataset or rollouts"
             return None
         head = first_lines(data, _HEAD_ROWS, is_final)
@@ -124,7 +120,7 @@ class JsonlReader(FormatReader[_Memory]):
         if isinstance(layout, str):
             self.memory.passed_over = layout
             return None
-        if self._holds_samples():
+        if holds_samples:
             layout.counter = REWARD_CALL
         else:
             self.memory.arms = Arms.of(rows, layout.step_key)

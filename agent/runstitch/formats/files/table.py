@@ -141,12 +141,10 @@ class TableReader(DelimitedReader[_Memory]):
             return
         time = self._take_monitor_time(row)
         if record := layout.to_record(row, self.kind):
-            if self.memory.arms.keys:
-                self.events += self.memory.arms.declare(row, record, self.name)
             record.time = record.time or time
             if record.keys == ("Value",) and (tag := _DOWNLOADED_TAG.search(self.name)):
                 record.keys = (tag[1],)
-            self.events.append(record)
+            self.events += [*self.memory.arms.declare(row, record, self.name), record]
 
     def _to_row(self, line: int, cells: dict[str, str]) -> tuple[Row, list[str]]:
         row, problems = Row(line, {}, {}), []
