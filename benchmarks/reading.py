@@ -27,7 +27,7 @@ def home_made(steps: int) -> Iterator[str]:
 
 def among_other_lines(steps: int) -> Iterator[str]:
     for line in home_made(steps):
-        yield f"fetched a batch from the queue\n{line}"
+        yield f"fetched a batch from the queue in {random.random():.3f} s\n{line}"
 
 
 def own_pattern(steps: int) -> Iterator[str]:

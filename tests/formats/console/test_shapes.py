@@ -167,6 +167,19 @@ TRAINERS = {
     "a bar that stays at 0": ("\rEpoch {n}: : 0it [04:20, ?it/s, loss={v}, reward=-.0399]\n", "loss"),
     "a dict of losses": ("Time taken for epoch {n} is 490.4 sec\nG losses = {{'GAN': {v}}}\n", "GAN"),
     "an epoch and a count in one bracket": ("INFO:root:[1,  {n}/ 476] loss: {v} [wd: 0.05]\n", "loss"),
+    "ML-Agents": (
+        "[INFO] Ball. Step: {n}. Time Elapsed: 2.456 s. Mean Reward: {v}. Training.\n",
+        "Mean Reward",
+    ),
+    "MAPPO": (
+        " Scenario spread Algo rmappo Exp check updates {n}/6250 episodes, total num timesteps {n}00/9000,"
+        " FPS 30.\n\naverage episode rewards is {v}\n",
+        "average episode rewards",
+    ),
+    "Dopamine": (
+        "Starting iteration {n}\nAverage undiscounted return per training episode: {v}\n",
+        "Average undiscounted return per training episode",
+    ),
     "Chinese": ("第{n}轮 训练损失: {v}\n", "训练损失"),
     "a clipped bar": (
         "Epoch  loss  Size\nClass  mAP  R\n  {n}/50  9.9  640:\n  {n}/50  {v}  640: 1\n  all  0.5  0.5\n",
@@ -218,6 +231,16 @@ def test_ranks_in_front_of_lines_are_no_steps():
 def test_what_may_be_results_but_has_no_counter_is_listed(line):
     [problem] = only(Record | Problem, read("".join(line.format(n=n) + "\n" for n in range(1, 10))))
     assert problem.message.endswith(line.format(n=2))
+
+
+def test_a_count_may_group_its_digits_with_underscores():
+    log = "--[Agent Step 1_000]--\nepisode/score 0.5\n--[Agent Step 2_000]--\nepisode/score 0.75\n"
+    assert curves(log) == {"episode/score": [(1000, 0.5), (2000, 0.75)]}
+
+
+def test_one_name_under_eval_makes_no_validation_of_its_line():
+    log = "step 1 eval/return 0.5 policy/loss 0.1\nstep 2 eval/return 0.4 policy/loss 0.2\n"
+    assert [record.is_validation for record in only(Record, read(log))] == [False, False]
 
 
 def test_a_deviation_is_no_validation():

@@ -71,7 +71,10 @@ def meaning_of(keys: tuple[str, ...], with_totals: tuple[str, ...], label: str) 
     # `[3/8] acc=0.5` counts the tasks of an evaluation.
     unnamed = [key for key in keys if key[0] == UNNAMED and (is_trained or outer or key == BAR_COUNT)]
     counters = tuple(sorted([*named, *unnamed], key=lambda key: (rank(key), key != BAR_COUNT)))
-    opening = " ".join([*label.split()[:6], *named, *(results or metrics)[:1]])
+    # `val loss` speaks for the whole line, and `val/loss` for itself.
+    opening = " ".join(
+        [*label.split()[:6], *named, *(it for it in (results or metrics)[:1] if "/" not in it)]
+    )
     split = "" if BAR_COUNT in keys else split_of_row(tuple(results) or metrics, opening)
     unit = named[counters[0]].unit if counters and counters[0] in named else STEP
     # With no name for a counter, the first field may be one, and the same in lines of several kinds.

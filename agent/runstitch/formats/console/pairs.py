@@ -19,13 +19,13 @@ UNNAMED = "#"
 
 _TOKEN = re.compile(
     r"([-\d](?<![^\s:=(\[|,;/#'\uff0c\uff1a].)(?<![^\d\s\]]/.)(?<!\b[Tt]op .)(?:(?<=-)\d|(?<=\d))"
-    r"\d*+(?:(?<!\d{4})(?:,\d{3})++(?!\d))?(?:\.\d++)?+(?:[eE][-+]?\d{1,3})?+(?!\)=))",
+    r"\d*+(?:(?<!\d{4})(?:[,_]\d{3})++(?!\d))?(?:\.\d++)?+(?:[eE][-+]?\d{1,3})?+(?!\)=))",
     re.ASCII,
 )
 _VALUE = re.compile(
     rf"(?<![^\s:=\[(#|])(?<!\d:)(?<!==)(?<!\b[Tt]op )(?!\d+[dhm] ?\d+[hms]\b)"
     rf"(?:{WRAPPER}(?P<wrapped>{NUMBER})\.?\]?(?:,[^()]{{0,120}})?\)|(?P<number>{NUMBER})"
-    rf"(?:(?P<unit>{UNIT})| (?:{UNIT}|tokens(?:/\w{{1,8}})?|seconds)(?= ?(?:$|[|,;(])))?"
+    rf"(?:(?P<unit>{UNIT})| (?:{UNIT}|tokens(?:/\w{{1,8}})?|seconds)(?= ?(?:$|[|,;(]|\. )))?"
     r"(?P<of>\]? ?(?:/|of) *\[?(?:(?P<total>\d+)|\?+|\d+[kKM]))?"
     r"(?: ?\( *(?P<percent>\d+)%\)| ?\([ \d.,%e+-]{1,30}\))?)"
     r"(?=$|[\s|;)\]}±]|\*(?!\S)|\+/?-|[,.:](?!\d)|(?<=\d)\[)"
@@ -47,7 +47,7 @@ _MAY_INTRUDE = re.compile(
     r"slurmstepd|srun: |pid=|Warning: |\[rank|Traceback|\d(?:INFO|WARNING|ERROR|wandb:)|-\d\d-\d\d"
 )
 _PUNCTUATION = str.maketrans({"\N{FULLWIDTH COLON}": ": ", "\N{FULLWIDTH COMMA}": ", "})
-_MAX_KEY_WORDS = 5
+_MAX_KEY_WORDS = 6
 
 
 class Row(Struct, array_like=True):
@@ -301,6 +301,7 @@ def _key_before(gap: str) -> tuple[str, str]:
         if is_prose or not _KEY_WORD.fullmatch(word) or _SENTENCE_END.fullmatch(word):
             break
         kept.insert(0, word)
+    kept = kept[-1:] if len(kept) > _MAX_KEY_WORDS and words.counter_in(" ".join(kept)) else kept
     key = " ".join(kept)
     if not 0 < len(kept) <= _MAX_KEY_WORDS or key.startswith("(") or is_secret_key(key):
         return "", gap
