@@ -40,7 +40,8 @@ found as (
         and coalesce(seeker.slurm_id = other.slurm_id, true)
         -- In another folder, only equal values can show that a file is a job's.
         and (
-            seeker.place = other.place or seeker.tie_kind = 'id' or seeker.opened_at is not null and other.opened_at is not null
+            seeker.place = other.place or seeker.tie_kind in ('id', 'tracker')
+            or seeker.opened_at is not null and other.opened_at is not null
             or (seeker.opening_steps = other.opening_steps) is not true
             or abs(seeker.opening - other.opening) <= 0.01 * abs(other.opening) + 0.051
         )

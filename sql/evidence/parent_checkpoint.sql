@@ -23,7 +23,7 @@ select
         when wrote_it and shares_folder
             then 48 + 12 * (age = min(age) filter (wrote_it and shares_folder) over (partition by job.job_id))::int
         when wrote_it then 20
-        when is_namesake and not is_another_launch then 1
+        when is_surely_named then 1
         else 8
     end,
     if(wrote_it, 'it wrote the checkpoint that is loaded', 'they share a checkpoint folder')

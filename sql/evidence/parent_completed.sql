@@ -8,4 +8,4 @@ select job.job_id, other.job_id, -20, 'this launch shows no sign of carrying it 
 from parent_pairs
 where
     not job.is_trained and not job.says_resumed and is_another_launch
-    and (other.is_completed or job.tracker_id <> other.tracker_id);
+    and (other.is_completed or job.has_points or job.tracker_id <> other.tracker_id);

@@ -11,4 +11,8 @@ select
         else {'strength': -3, 'reason': 'they have different names'}
     end)
 from parent_pairs
-where is_namesake or (job.job_name is not null and other.job_name is not null);
+where is_namesake or (
+    job.job_name is not null and other.job_name is not null
+    -- `resume.log` could follow any name.
+    and not (job.says_resume and job.kin_name = '' and other.kin_name <> '')
+);

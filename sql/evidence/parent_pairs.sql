@@ -11,7 +11,9 @@ select
             and base_name(job.experiment) = base_name(other.experiment)) is true as is_namesake,
     coalesce(other.first_step <= job.cut and job.cut < other.last_step + greatest(other.stride, job.stride), false)
         as reaches,
-    job.has_own_launch and job.launch || job.date <> other.launch || other.date as is_another_launch
+    job.has_own_launch and job.launch || job.date <> other.launch || other.date as is_another_launch,
+    -- The files of launch folders are named alike whatever they train.
+    is_namesake and not is_another_launch as is_surely_named
 from parent_candidates as candidates
 join jobs as job on job.job_id = candidates.job_id
 join jobs as other on other.job_id = candidates.other_id;

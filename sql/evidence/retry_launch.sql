@@ -5,7 +5,11 @@ from (
     select
         job, other,
         case
-            when job.tracker_id <> other.tracker_id then 'it has its own run id in the tracker'
+            -- A Slurm job that is submitted again gets a new run id too, so there it takes another name.
+            when job.tracker_id <> other.tracker_id and (job.slurm_id is null or job.is_generic)
+                then 'it has its own run id in the tracker'
+            when job.given_name <> other.given_name and job.experiment = other.experiment
+                then 'it has its own name in the tracker'
             when job.is_new_training then 'it is another training in the same file'
             when job.file_id = other.file_id then null
             when job.launch <> other.launch and job.has_own_launch then 'it has a launch folder of its own'

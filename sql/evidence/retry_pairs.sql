@@ -3,14 +3,18 @@
 create or replace temp table retry_pairs as
 with starters as (
     select
-        job_id, parent, coalesce(parent::varchar, family) as start,
+        job_id, parent,
+        coalesce(
+            -- `resume.log` and `resume2.log` start from one state even if the log that made it is gone.
+            parent::varchar, if(says_resume and not is_fresh, kin || '/' || kin_name || '@' || cut, null), family
+        ) as start,
         row_number() over (
             partition by start
             order by
                 if(are_namesakes, position, null), started_at, slurm_numbers, launch_numbers, order_mtime, path, attempt
         ) as turn
     from (
-        select *, min(family) over siblings = max(family) over siblings or parent is null as are_namesakes
+        select *, min(family) over siblings = max(family) over siblings or (parent is null and not says_resume) as are_namesakes
         from ordered_jobs
         join ancestries using (job_id)
         where is_trained and not is_exported
@@ -45,7 +49,12 @@ chains as materialized (
     group by head
 )
 
-select job, other, chain, other_chain, are_siblings, turn, other_turn
+select
+    job, other, chain, other_chain, are_siblings, turn, other_turn,
+    -- A chain that tells no ending died if the next gets past this step. A metrics file of its own may well be a
+    -- short training that finished, unless it is a mere false start.
+    least(other_chain.last_step::hugeint * if(other.is_log or job.file_id = other.file_id, 1, 10), no_ceiling())::bigint
+        as outgrown_after
 from pairs
 join ordered_jobs as job on job.job_id = pairs.job_id
 join ordered_jobs as other on other.job_id = pairs.other_id

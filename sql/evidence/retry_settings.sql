@@ -12,6 +12,9 @@ from (
             when job.total_steps <> other.total_steps then 'it has another total of steps'
             when job.experiment <> other.experiment then null
             when job.hyperparameters <> other.hyperparameters then 'it has other hyper-parameters'
+            when job.file_id <> other.file_id and job.first_step <> other.first_step
+                and greatest(job.stride, other.stride) > 1.5 * least(job.stride, other.stride)
+                then 'it logs at another interval'
             when len(differing(job.outputs, other.outputs)) > 0 then 'it has another output folder'
         end as reason
     from retry_pairs

@@ -3,8 +3,16 @@
 create or replace temp table first_jobs as
 with recursive jobs as materialized (
     select
-        job_id, parent, family, position, is_trained, is_training, is_completed, is_exported, tracker_id,
-        list_distinct(own_places || sought_places) as checkpoint_places,
+        job_id, parent, family, position, is_trained, is_training, is_completed, is_exported,
+        list_distinct(
+            own_places || sought_places
+            -- A bar may be all that is left of the job that wrote an orphan's checkpoint.
+            || [place || '/' || case
+                when not is_trained then bar_total
+                when parent is null and not is_fresh then coalesce(total_steps, bar_total)
+            end]
+        ) as checkpoint_places,
+        has_own_launch and (has_points or tracker_id is not null) as stands_alone,
         retries.other_id as retried,
         fork_clues.reason as fork_reason
     from ordered_jobs
@@ -62,7 +70,7 @@ followed (job_id, leader) using key (job_id) as (
         job_id,
         case
             when is_exported then eldest
-            when not is_trained then coalesce(parent, if(tracker_id is null, neighbour, job_id))
+            when not is_trained then coalesce(parent, if(stands_alone, job_id, neighbour))
             when job_id in (from stayers) then parent
             else coalesce(retried, job_id)
         end

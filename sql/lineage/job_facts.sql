@@ -32,6 +32,7 @@ said as (
             as saves,
         -- A bar counts the whole training only for a Trainer; a home-made loop's may count one epoch.
         coalesce(arg_min(total_steps, seniority), if(bool_or(is_stepless), max(progress.total), null)) as total_steps,
+        max(progress.total) filter (progress.step > 0) as bar_total,
         max(logging_steps) as logging_steps,
         min(coalesce(started_at, opened_at)) filter (not is_side_file) as started_at,
         max(mtime) filter (to_step = no_ceiling()) as mtime,

@@ -7,8 +7,23 @@ with described as (
         if(declared.run is null, nullif(split_part(slurm_id, '_', 2), ''), null) as array_task,
         declared.run is not null as is_exported,
         coalesce(is_relaunch_of(base_name(experiment), job_name), false) as is_named_as_folder,
-        coalesce(patterned_name(root, run_pattern), patterned_name(experiment, run_pattern)) as patterned_name
+        coalesce(patterned_name(root, run_pattern), patterned_name(experiment, run_pattern)) as patterned_name,
+        -- W&B makes up a name such as `dainty-sky-3` for each launch that is given none. Scripts add a date or an id.
+        nullif(regexp_replace(tracker_name, '^[a-z]+-[a-z]+-\d+$|[-_]?(20\d\d-\d\d-\d\d|\d{6})[-_:T\d]*$', ''), '')
+            as given_name
     from job_facts, settings
+),
+
+-- A log goes by its tracker's name only where the folder holds several.
+tracker_names as (
+    select
+        job_id,
+        case
+            when launch <> '' or not is_log then tracker_name
+            when min(given_name) over folders < max(given_name) over folders then given_name
+        end as tracked_as
+    from described
+    window folders as (partition by experiment)
 ),
 
 labels as (
@@ -17,14 +32,15 @@ labels as (
         case
             when is_exported then path
             when patterned_name is not null then seeds_and_folds(root)
-            when is_named_as_folder or (is_generic and tracker_name is null) then folder_name(experiment)
+            when is_named_as_folder or (is_generic and tracked_as is null) then folder_name(experiment)
             else experiment
         end as scope,
         coalesce(
-            declared.run, patterned_name, if(is_generic, tracker_name, null),
+            declared.run, patterned_name, if(is_generic, tracked_as, null),
             if(is_generic and not is_named_as_folder, base_name(experiment), job_name)
         ) || coalesce('[' || array_task || ']', '') as label
     from described
+    join tracker_names using (job_id)
 ),
 
 labelled as (
@@ -32,7 +48,13 @@ labelled as (
         *,
         concat_ws(
             chr(0), scope, label,
-            if(patterned_name is null and not is_exported, coalesce(job_name, slurm_id), null),
+            case
+                when patterned_name is not null or is_exported then null
+                when job_name is not null or given_name is not null then coalesce(job_name, given_name)
+                -- Jobs with no name that died of one error before any step are one failure, many times over.
+                when not has_points and ending.kind = 'traceback' then regexp_replace(ending.evidence, '\d+', '', 'g')
+                else slurm_id
+            end,
             -- Unless the values show it to be a log's, a metrics file must not retire that log.
             if(is_log, null, kind),
             if(counter = record_counter(), job_id, null)
@@ -54,7 +76,8 @@ pins as (
 )
 
 select
-    job_id, array_task, is_exported, patterned_name, scope, label, family, pinned_run,
+    job_id, array_task, is_exported, patterned_name, scope, label, family, pinned_run, given_name,
+    tracker_id is not null and count(*) over (partition by tracker_id) > 1 as keeps_tracker_id,
     -- Attempts at one job follow each other, whatever its clock says.
     if(labelled.started_at is null, null, max(labelled.started_at) over attempts) as started_at,
     if(labelled.trained_from is null, null, greatest(labelled.trained_from, lag(trained_until) over attempts))

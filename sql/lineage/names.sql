@@ -57,12 +57,12 @@ marked as (
             when is_copy then '@export'
             when attempt > 1 and date = '' then '@' || concat_ws('#', slurm_id, attempt)
             else '@' || coalesce(
-                slurm_id, if(launch <> first_value(launch) over namesakes, nullif(rtrim(launch, '/'), ''), null),
+                slurm_id, if(launch <> first_value(launch) over namesakes, nullif(launch_name, ''), null),
                 nullif(process, ''), strftime(as_timestamp(opened_at), '%Y%m%d-%H%M%S'), base_name(path)
             )
         end as name
     from prefixed
-    join ordered_jobs using (job_id)
+    join (select *, regexp_replace(launch, '/((offline-)?run-.*)?$', '') as launch_name from ordered_jobs) using (job_id)
     window namesakes as (
         partition by prefixed.purpose, prefixed.name
         order by

@@ -4,12 +4,12 @@ create or replace temp table ordered_jobs as
 with started as (
     select
         *,
+        -- A loop that logs at the ends of episodes keeps no exact interval.
+        is_trained and first_step <= 1.5 * stride as starts_at_zero,
         -- Steps that start over show that the checkpoint only gave initial weights.
-        coalesce(is_trained and first_step <= stride and resume_step > first_step + stride, false)
-        and not is_exported as starts_over,
+        coalesce(starts_at_zero and resume_step > first_step + stride, false) and not is_exported as starts_over,
         coalesce(
-            says_fresh or starts_over
-            or (is_trained and first_step <= stride and coalesce(resume_step, 0) = 0 and not is_exported),
+            says_fresh or starts_over or (starts_at_zero and coalesce(resume_step, 0) = 0 and not is_exported),
             false
         ) as starts_afresh,
         if(

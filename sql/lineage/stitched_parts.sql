@@ -19,8 +19,8 @@ with limits as (
     union all
     select other_chain.head, no_floor() from retry_pairs where other.trained_until >= job.trained_from - 3600
     union all
-    select job_id, other_chain.last_step
-    from (select job.job_id as head, other_chain from retry_pairs where chain.last_step <= other_chain.last_step)
+    select job_id, outgrown_after
+    from (select job.job_id as head, other_chain, outgrown_after from retry_pairs where chain.last_step <= outgrown_after)
     join (select job_id, unnest(line) as head from ancestries where exists (from retry_pairs)) using (head)
     where not other_chain.has_ending and not other_chain.is_completed
 ),

@@ -112,6 +112,14 @@ def test_a_relaunchs_folder_differs_only_by_a_counter_or_a_date(one, other, are_
     assert (place(f"{one}/a.log").kin == place(f"{other}/a.log").kin) == are_kin
 
 
+@pytest.mark.parametrize(
+    ("name", "purpose"),
+    [("eval_sft", "other"), ("sft-eval", "other"), ("sft_test", "training"), ("train_eval", "training")],
+)
+def test_a_name_tells_an_evaluation_from_a_training(name, purpose):
+    assert place(f"logs/{name}_101.out").purpose == purpose
+
+
 def test_the_user_can_add_patterns():
     found = place("large/try7/dump/gpu3.log", launch=[r"try\d+"], plumbing=["dump"], process=[r"gpu\d+"])
 

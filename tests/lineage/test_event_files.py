@@ -34,17 +34,25 @@ def scanned(tmp_path_factory):
         write_events(space, folder, 0, tag, range(1, 11))
     for split in ("train", "validation"):
         write_events(space, f"keras/20260501-014600/{split}", 0, "epoch_loss", range(10))
+    for job, last in enumerate([3, 40, 60]):
+        write_events(space, "again", 9000 * job, "loss", range(1, last + 1))
     return space.scan().restart()
 
 
 def test_each_folder_is_one_run(scanned):
-    assert scanned.rows("select run, jobs, last_step from runs order by run") == [
+    assert scanned.rows("select run, jobs, last_step from runs where run not like 'again%' order by run") == [
         ("dated", 2, 59),
         ("keras", 1, 9),
         ("lines", 1, 10),
         ("processes", 2, 59),
         ("redone", 2, 59),
     ]
+
+
+def test_only_a_false_start_is_retired_where_no_ending_is_told(scanned):
+    query = "select last_step, retired_jobs from runs where run like 'again%' order by 1"
+
+    assert scanned.rows(query) == [(40, 1), (60, 0)]
 
 
 def test_an_event_file_is_one_jobs_although_the_next_redid_its_steps_alike(scanned):

@@ -30,6 +30,12 @@ def state(last, total, **curve):
     return json.dumps({"global_step": last, "max_steps": total, "log_history": history})
 
 
+def bar(done, total):
+    return f" {100 * done // total}%|###   | {done}/{total} [00:10<00:20,  1.00it/s]\n"
+
+
+CRASH = 'Traceback (most recent call last):\n  File "t.py", line 9, in <module>\nValueError: no\n'
+
 # The files; then each run's name, number of jobs, and first and last step.
 CASES = {
     "launch folders that carry each other on": (
@@ -142,6 +148,82 @@ CASES = {
         },
         [("a", 2, 1, 40)],
     ),
+    "a log that is named for its dated folder is no Slurm job": (
+        {f"ARM/20260301_0{n}0518/20260301_0{n}0518.log": loop(1, 9 * n, seed=n) for n in (1, 2)},
+        [("ARM", 1, 1, 9), ("ARM@20260301_020518", 1, 1, 18)],
+    ),
+    "folders of logs that say what they hold": (
+        {"pre_logs/ARM.log": loop(1, 30), "tune_logs/ARM.log": loop(1, 20, seed=1)},
+        [("pre_logs/ARM", 1, 1, 30), ("tune_logs/ARM", 1, 1, 20)],
+    ),
+    "numbered logs": (
+        {"ARM/train.log": loop(1, 33), "ARM/train.2.log": loop(21, 50, seed=1)},
+        [("ARM", 2, 1, 50)],
+    ),
+    "a resume's log follows any name": (
+        {"ARM/ARM.log": loop(1, 33), "ARM/resume.log": loop(21, 50, start=3)},
+        [("ARM", 2, 1, 50)],
+    ),
+    "launches that log only after a warm-up": (
+        {f"ARM_{n}/progress.csv": table(100 + n, 300, seed=n) for n in (1, 2)},
+        [("ARM_1", 1, 101, 300), ("ARM_2", 1, 102, 300)],
+    ),
+    "a warm-up is no resume of a short launch with other keys": (
+        {
+            "ARM/version_0/metrics.csv": table(1, 60, key="reward"),
+            "ARM/version_1/metrics.csv": table(21, 200),
+        },
+        [("ARM", 1, 1, 60), ("ARM@version_1", 1, 21, 200)],
+    ),
+    "an uneven first interval is a fresh start": (
+        {"ARM/version_0/metrics.csv": table(1, 12), "ARM/version_1/metrics.csv": table(13, 90, every=10)},
+        [("ARM", 1, 1, 12), ("ARM@version_1", 1, 13, 83)],
+    ),
+    "a launch that only validates keeps its values": (
+        {
+            "ARM/version_0/metrics.csv": table(1, 20),
+            "ARM/version_1/metrics.csv": table(5, 20, key="val_loss", every=5),
+        },
+        [("ARM", 1, 1, 20), ("ARM@version_1", 1, None, None)],
+    ),
+    "a job that logs at another interval is no retry": (
+        {
+            "ARM/ARM_101.out": loop(1, 30) + TIME_LIMIT,
+            "ARM/ARM_102.out": "".join(loop(n, n) for n in range(5, 50, 5)),
+        },
+        [("ARM", 1, 1, 30), ("ARM@102", 1, 5, 45)],
+    ),
+    "a resume that counts from 0 again retires nothing": (
+        {
+            "ARM/ARM_101.out": loop(1, 30) + TIME_LIMIT,
+            "ARM/ARM_102.out": "Resuming from checkpoint out/last.ckpt\n" + loop(1, 9, start=3),
+        },
+        [("ARM", 1, 1, 30), ("ARM@102", 1, 1, 9)],
+    ),
+    "a first log that kept only its bar": (
+        {
+            "ARM/full.log": bar(0, 90) + bar(25, 90) + CRASH,
+            "ARM/ARM.log": "Total optimization steps = 90\n" + resumed(20, "ckpt") + loop(21, 40),
+        },
+        [("ARM", 2, 21, 40)],
+    ),
+    "a table with its log's name": (
+        {"ARM/ARM_train.log": loop(1, 40), "ARM/ARM_metrics.csv": table(1, 40, key="reward", start=7)},
+        [("ARM_train", 1, 1, 40)],
+    ),
+    "nameless jobs do not retire a chain by its steps alone": (
+        {
+            "ARM/slurm-8101.out": loop(1, 10),
+            "ARM/slurm-8102.out": loop(11, 20),
+            "ARM/slurm-8103.out": loop(21, 30),
+            "ARM/slurm-8104.out": loop(11, 15, seed=1),
+        },
+        [("ARM", 3, 1, 30), ("ARM@8104", 1, 11, 15)],
+    ),
+    "nameless jobs that die of one error are one run": (
+        {f"ARM/slurm-820{n}.out": CRASH for n in range(3)},
+        [("ARM", 3, None, None)],
+    ),
 }
 
 
@@ -156,10 +238,11 @@ def scanned(tmp_path_factory):
         for age, (name, text) in enumerate(files.items()):
             path = workspace.write(*(x.replace("ARM", arm(case)) for x in (f"of-ARM/{name}", text)))
             os.utime(path, (1e9 - age, 1e9 - age))
-    crash = 'Traceback (most recent call last):\n  File "t.py", line 9, in <module>\nValueError: no\n'
-    workspace.write("kinds/logs/big_72.out", "Total optimization steps = 500\n" + crash)
+    workspace.write("kinds/logs/big_72.out", "Total optimization steps = 500\n" + CRASH)
     workspace.write("kinds/logs/download_90.out", "Fetching 12 files\n" + TIME_LIMIT)
-    workspace.write("kinds/logs/eval_sft_80.out", "Loading checkpoint out/best.ckpt\n" + crash)
+    workspace.write("kinds/logs/eval_sft_80.out", "Loading checkpoint out/best.ckpt\n" + CRASH)
+    workspace.write("gone/resume.log", loop(21, 24) + CRASH)
+    workspace.write("gone/resume2.log", loop(21, 50, seed=1))
     return workspace.scan().restart()
 
 
@@ -172,6 +255,12 @@ def test_runs(scanned, case):
     )
 
     assert found == CASES[case][1]
+
+
+def test_two_resumes_of_a_log_that_is_gone_are_one_run(scanned):
+    assert scanned.rows("select jobs, retired_jobs, last_step from runs where project = 'gone'") == [
+        (2, 1, 50)
+    ]
 
 
 def test_a_run_is_in_the_project_above_its_experiment(scanned):

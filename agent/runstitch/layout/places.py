@@ -16,6 +16,7 @@ _SUFFIXES = re.compile(
     r"([-_.](std)?(out|err))?(\.(out|err|log|txt|stdout|stderr|jsonl?|ndjson|[ct]sv|wandb))*$", re.I
 )
 _EVENT_FILE = re.compile(r"tfevents(?:\.(\d{1,12}))?")
+_EVALUATION = re.compile(r"(?<![a-z])(eval(s|uate|uation)?|infer(ence)?)(?![a-z])", re.I)
 _STREAM_NAMES = ("", "slurm", "err", "error", "log", "out", "output", "stderr", "stdout", "ray-driver")
 
 
@@ -37,7 +38,7 @@ class Place(Struct, frozen=True):
     job_name: str | None
     """None where the name tells nothing, as in slurm-123.out."""
     unsplit_name: str
-    """The name less `train` or `eval`. Empty if the rest is an everyday word."""
+    """The name less `train` or `eval`, and less its everyday words."""
     kin_name: str | None
     """The name less its counters and words such as `resumed`. Empty likewise."""
     is_generic: bool
@@ -96,7 +97,7 @@ def place_of(path: str, settings: LayoutSettings, is_tracked: bool = False) -> P
         + numbers(date, name.removeprefix(kin_name), process, folder[len(root) :]),
         opened_at=int(event_file[1]) if event_file and event_file[1] else None,
         job_name=None if is_nameless else (name if is_log else stem) or "log",
-        unsplit_name="" if _is_everyday(unsplit, words) else unsplit,
+        unsplit_name=words["everyday"].remove(unsplit).strip("-_. "),
         kin_name=None if is_nameless else "" if _is_everyday(kin_name, words) else kin_name,
         is_generic=is_generic,
         slurm_id=slurm_id,
@@ -124,6 +125,8 @@ def _without_split(name: str, words: dict[str, Words]) -> tuple[str, str | None]
 
 
 def _purpose(name: str, words: dict[str, Words]) -> str | None:
-    """The first word decides: `eval_sft` evaluates, and `sft_test` trains."""
+    """`sft_eval` evaluates. Otherwise the first word decides: `test_sft` tests, and `sft_test` trains."""
+    if _EVALUATION.search(name) and "train" not in name.lower():
+        return "other"
     found = [(match.start(), kind) for kind in ("training", "other") for match in words[kind].find(name)]
     return min(found)[1] if found else None
