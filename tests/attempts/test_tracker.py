@@ -110,3 +110,8 @@ def test_a_steady_stretch_is_filed_as_its_records_are_one_by_one():
             tracker.accept(records[start : start + size], filed, is_console=True)
         outcomes.append((tracker, filed))
     assert outcomes[0] == outcomes[1]
+
+
+def test_a_name_that_ends_in_eight_padded_digits_is_a_checkpoint():
+    assert split_checkpoint("/x/saved/g_00125000") == ("/x/saved/", 125_000)
+    assert split_checkpoint("/x/run_00001") == ("/x/run_00001/", None)

@@ -23,6 +23,8 @@ def split_checkpoint(path: str) -> tuple[str, int | None]:
     for depth in reversed(range(max(0, len(names) - 3), len(names))):
         if (step := step_named(names[depth])) is not None:
             return _folder(names[:depth]), step
+    if padded := re.fullmatch(r"[A-Za-z]{1,8}_(0\d{7})", names[-1]):  # `g_00125000`
+        return _folder(names[:-1]), int(padded[1])
     if _WEIGHTS.search(names[-1]) or names[-1] in ("last", "latest"):
         own_name = _SAYS_NOTHING.sub("", _WEIGHTS.sub("", names[-1]))
         return _folder([*names[:-1], own_name] if own_name else names[:-1]), None

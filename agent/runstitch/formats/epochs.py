@@ -99,4 +99,8 @@ class EpochCounter(Struct, omit_defaults=True):
             self.offset += self.length
 
     def step_of(self, position: Position) -> int:
-        return position.count + (0 if position.epoch is None else self.offset)
+        """A row that had to wait may be of an earlier epoch."""
+        if position.epoch is None:
+            return position.count
+        behind = max((self.epoch or 0) - position.epoch, 0) * (position.total or self.length)
+        return position.count + max(self.offset - behind, 0)

@@ -26,6 +26,7 @@ SYNTAXES = {
     "names with slashes": "step {0} loss/reward: {1}/{2}\n",
     "glog": "I0207 23:21:30.859982 15437 solver.cpp:243] Iteration {0}, loss = {1}, reward = {2}\n",
     "a block with a list": "Result:\n  loss: {1}\n  errors:\n  - 0.5\n  reward: {2}\n  iteration: {0}\n",
+    "a verb each": "step is [{0}/900], loss is {1}, reward is {2}\n",
     "glued": "Step{0} loss:{1} reward:{2}\n",
     "meters": "iter {0}  loss {1} (6.95)  reward {2} (0.50)\n",
     "a remark": "step {0} loss {1} reward {2} -- this is the best of them so far\n",
@@ -241,6 +242,19 @@ def test_a_count_may_group_its_digits_with_underscores():
 def test_one_name_under_eval_makes_no_validation_of_its_line():
     log = "step 1 eval/return 0.5 policy/loss 0.1\nstep 2 eval/return 0.4 policy/loss 0.2\n"
     assert [record.is_validation for record in only(Record, read(log))] == [False, False]
+
+
+def test_results_that_waited_keep_the_step_of_their_own_epoch():
+    log = "".join(
+        "".join(f"epoch {epoch} batch {n}/5 loss 0.{n}\n" for n in range(1, 6)) + f"mean_reward {epoch}.5\n"
+        for epoch in (1, 2, 3)
+    )
+    assert curves(log)["mean_reward"] == [(5, 1.5), (10, 2.5), (15, 3.5)]
+
+
+def test_a_sentence_of_results_is_listed_beside_a_curve():
+    log = "".join(f"step {n} kl 0.{n}\nSo it is in part {n} that we had loss=0.{n}\n" for n in range(1, 5))
+    assert len(only(Problem, read(log))) == 1
 
 
 def test_a_deviation_is_no_validation():

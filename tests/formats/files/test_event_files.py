@@ -109,3 +109,12 @@ def test_a_real_writers_tags_keep_their_own_axes_and_its_settings_are_kept(works
         "learning_rate": "0.001",
         "hub_token": "***",
     }
+
+
+def test_the_epoch_that_a_trainer_repeats_at_a_step_is_one_point(tmp_path):
+    with SummaryWriter(tmp_path) as writer:
+        for step, tag in [(1, "loss"), (2, "loss"), (2, "train_runtime")]:
+            writer.add_scalar(f"train/{tag}", 0.5, step)
+            writer.add_scalar("train/epoch", step / 4, step)
+    found = points(NAME, next(tmp_path.iterdir()).read_bytes())
+    assert [(step, value) for step, key, value in found if key == "train/epoch"] == [(1, 0.25), (2, 0.5)]

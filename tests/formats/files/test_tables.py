@@ -1,4 +1,5 @@
 import math
+from datetime import datetime
 
 import pytest
 
@@ -162,3 +163,9 @@ def test_a_downloaded_chart_may_have_its_columns_in_any_order():
 def test_a_counter_of_any_name_is_found_below_a_row_of_units():
     table = "t,loss\n(count),(nats)\n10,0.5\n20,0.25\n30,0.125\n"
     assert [event.step for event in read_file("a.csv", table)[1] if hasattr(event, "step")] == [10, 20, 30]
+
+
+def test_a_spreadsheets_count_of_days_is_a_date():
+    first, second = records("metrics.csv", b"step,loss,timestamp\n1,0.5,46095.25\n2,0.25,46095.5\n")
+    assert (first.keys, first.time) == (("loss",), datetime(2026, 3, 14, 6).timestamp())
+    assert second.time - first.time == 6 * 3600

@@ -19,7 +19,9 @@ _RESUMING = re.compile(
     re.IGNORECASE,
 )
 _LOADING = re.compile(
-    r"\b(?:load|restor)(?:ed|ing)\b[\w ]{0,30}?\b(?:checkpoint|ckpt|training state)", re.IGNORECASE
+    r"\b(?:load|restor)(?:ed|ing)\b(?:[\w ]{0,30}?\b(?:checkpoint|ckpt|training state)"
+    r"| \S{0,300}/checkpoints?/)",
+    re.IGNORECASE,
 )
 _SAVING = re.compile(
     r"\b(?:sav(?:ed|ing)|wrote|writing)\b[\w ]{0,20}?\b(?:checkpoint|ckpt)\b"
@@ -101,6 +103,10 @@ class Checkpoints(Listener):
                 Row(10260, {"epoch": 4, "loss": 0.1418}),
                 Row(10270, {"epoch": 4, "loss": 0.1411}),
             ],
+        ),
+        Sample(
+            'Loading "/a/checkpoint/g_00000030"\nstep 35 loss 0.9\nstep 40 loss 0.8\n',
+            [Resumed(None, "/a/checkpoint/g_00000030"), Row(35, {"loss": 0.9}), Row(40, {"loss": 0.8})],
         ),
         Sample(
             "Loaded checkpoint base/step_5000.pt\nstep 1 loss 0.9\nstep 2 loss 0.8\n",

@@ -149,10 +149,16 @@ class Log:
     def _confirm_resume(self, record: Record) -> None:
         memory = self.memory
         loaded, memory.loaded = memory.loaded, None
-        if loaded is None or loaded.step is None or record.clue is not None:
+        if loaded is None or record.clue is not None:
             return
+        if loaded.step is None:
+            # With no step to compare, it takes a loop of known stride that opens midway.
+            is_first = not (memory.logged or memory.claimed_by)
+            fits = is_first and bool(loaded.path) and record.step > 2 * memory.stride
+        else:
+            fits = loaded.step <= record.step <= 2 * loaded.step
         carries_on = memory.is_training and record.step > (memory.last_step or 0)
-        if loaded.step <= record.step <= 2 * loaded.step and not carries_on:
+        if fits and not carries_on:
             streams = dict(memory.streams)
             self.emit(loaded)
             memory.streams = streams

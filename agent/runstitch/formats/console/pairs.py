@@ -36,7 +36,7 @@ _WORD = re.compile(r"\b[^\W\d][\w.-]*\w")
 _PROSE = re.compile(rf"(?<![\w/.-])(?![A-Z]{{2}})(?i:{'|'.join(words.WORDS['prose'])})(?![\w/=-]|:| =)")
 _SENTENCE_END = re.compile(r"\w{5,}\.|done\.|completed?|finished")
 _BARE_NUMBER = re.compile(r"0[ \t,|:]*[ \t,|]0(?:[ \t,|]|$)")
-_LINKING_VERB = re.compile(r"(?: so far)? (?:is|was) +$")
+_LINKING_VERB = re.compile(r"(?: so far)? (?:is|was) +(?=\[?$)")
 _GLUED_COUNT = re.compile(r"(?i)\b(epoch|step|iter)(?=\d)|\b(train|val|valid|test) {2,4}(?=[a-z])")
 _CHINESE_EPOCH = re.compile(r"第 ?(\d+) ?[轮輪]")
 _SLASHED_NAMES = re.compile(r"(.*?)(\w+ ?\()?\b([^\W\d]\w*(?:/[^\W\d]\w*)+)(\)|(?: [^\W\d]\w*){0,2})[ :=]+")
@@ -129,7 +129,8 @@ def row_in(text: str) -> Row | None:
             for gap, token in zip(parts[::2], tokens[:40], strict=False)
             if "." in token and gap != ":"
         ]
-        return Row({UNNAMED: sum(fractions)}, template.label, is_opaque=True) if fractions else None
+        label = " ".join([template.label, *filter(words.is_trained_key, template.places)]).strip()
+        return Row({UNNAMED: sum(fractions)}, label, is_opaque=True) if fractions else None
     return None
 
 
@@ -158,11 +159,13 @@ def _template(gaps: tuple[str, ...]) -> _Template:
 
 def _work_out(printed_gaps: tuple[str, ...]) -> _Template:
     template, text, places = _Template(), "", {}
+    # `epoch is 3, time is 4.5, loss is 0.2`
+    is_verb_the_rule = sum(bool(_LINKING_VERB.search(gap[-30:])) for gap in printed_gaps if "," in gap) > 1
     for place, gap in enumerate(_with_a_name_each(printed_gaps)):
         gap = _ORDINAL.sub("", gap)
         gap = _GLUED_COUNT.sub(r"\1\2 ", _CHINESE_EPOCH.sub(r" epoch \1 ", gap).translate(_PUNCTUATION))
-        if (verb := _LINKING_VERB.search(gap[-30:])) and words.is_result_key(gap[-50:]):
-            gap, template.needs_fraction = gap[: -len(verb[0])] + ": ", True
+        if _LINKING_VERB.search(gap[-30:]) and (is_verb_the_rule or words.is_result_key(gap[-50:])):
+            gap, template.needs_fraction = gap[:-30] + _LINKING_VERB.sub(": ", gap[-30:]), True
         places[len(text) + len(gap)] = place
         text += gap + "0"
     text = text[:-1]

@@ -1,6 +1,8 @@
 """Rows of named values, from a table or from JSON, to records."""
 
+import re
 from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
 from functools import lru_cache
 
 from msgspec import Struct
@@ -22,6 +24,7 @@ from runstitch.formats.files.base import MAX_KEY_LENGTH, Unreadable, quoted
 from runstitch.formats.files.cells import time_from_number, time_from_text
 
 NO_STEP = "no field counts steps, epochs or episodes"
+_DAY_ZERO, _SERIAL_DAYS = datetime(1899, 12, 30), frozenset(range(42_000, 51_000))
 
 
 class Row(Struct):
@@ -52,6 +55,8 @@ class Layout(Struct, omit_defaults=True):
     last_step: int | None = None
     epochs: EpochCounter | None = None
     has_validated: bool = False
+    serial_key: str | None = None
+    """A date that a spreadsheet has turned into its count of days."""
 
     def to_record(self, row: Row, format: str) -> Record | None:
         """None for a row with no step or no values, such as settings or a summary. Uses the row up."""
@@ -59,6 +64,8 @@ class Layout(Struct, omit_defaults=True):
         if is_closing_summary(numbers):
             return None
         _name_the_value(row)
+        if self.serial_key and numbers.get(self.serial_key, 0) // 1 in _SERIAL_DAYS:
+            numbers[self.serial_key] = (_DAY_ZERO + timedelta(numbers[self.serial_key])).timestamp()
         roles = _roles_of(tuple(numbers), self.step_key)
         time = _take_time(row, roles.times)
         label = _split_named(row.texts) if row.texts else ""
@@ -157,7 +164,9 @@ def survey(rows: Sequence[Row], name: str) -> Layout | str:
         for other, key in words.counters_among(row)
         if row[key] != row[step_key] and (other.unit == counter.unit or other < counter)
     }
-    return Layout(step_key, sorted(rivals))
+    dates = (key for key in sorted(keys) if words.is_time_key(key) and re.search("(?i)date|stamp", key))
+    serials = (key for key in dates if all(row.get(key, 0) // 1 in _SERIAL_DAYS for row in numbers))
+    return Layout(step_key, sorted(rivals), serial_key=next(serials, None))
 
 
 def _layout_by_values(rows: Sequence[Row], is_training: bool) -> Layout | str:

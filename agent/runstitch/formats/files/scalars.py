@@ -31,6 +31,8 @@ class ScalarRecords(Struct):
         values = self.values
         for line, time, step, key, value in scalars:
             if step != self.step or key in values or len(values) == MAX_KEYS:
+                if step == self.step and key.endswith("epoch") and values.get(key) == value:
+                    continue  # A Trainer adds it to each evaluation, and to its summary.
                 events += self._place()
                 self.line, self.time, self.step, values = line, time, step, self.values
             values[key] = value
