@@ -13,7 +13,10 @@ SAMPLES = {listener.name: listener.samples for listener in LISTENERS if listener
             "wandb: Run data is saved locally in /x/wandb/run-20260301_100000-ab12\n"
             "wandb: Resuming run full L1\n"
             + "".join(f"wandb: Run summary:\nwandb:  step {n}\nwandb:  loss 0.{n}\n" for n in (1, 2, 3)),
-            [Params({"tracker.run_id": "ab12"}), Params({"tracker.run_name": "full L1"})],
+            [
+                Params({"tracker.run_folder": "run-20260301_100000-ab12"}),
+                Params({"tracker.run_name": "full L1"}),
+            ],
         ),
     ),
     "Megatron-LM": (

@@ -257,6 +257,12 @@ def test_a_sentence_of_results_is_listed_beside_a_curve():
     assert len(only(Problem, read(log))) == 1
 
 
+def test_a_loop_that_names_no_result_leaves_the_steps_to_the_training_after_it():
+    log = "".join(f"Art: {n}000  Disk: 0.{n}  Rate: 1.5\n" for n in range(1, 9))
+    log += "".join(f"step {n}0 loss 0.{n}\n" for n in range(1, 4))
+    assert [(it.step, it.counter) for it in only(Record, read(log))[-3:]] == [(10, ""), (20, ""), (30, "")]
+
+
 def test_a_deviation_is_no_validation():
     log = "step 1 reward_std_dev 0.5 reward 0.1\nstep 2 reward_std_dev 0.4 reward 0.2\n"
     assert [record.is_validation for record in only(Record, read(log))] == [False, False]

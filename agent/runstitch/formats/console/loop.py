@@ -35,7 +35,7 @@ class Loop(Struct, omit_defaults=True):
     unit: str = STEP
     key: str = ""
     total: int | None = None
-    is_bar: bool = False
+    is_telling: bool = False
     counts_from_zero: bool = False
     epochs: EpochCounter = field(default_factory=EpochCounter)
     has_laps: bool = False
@@ -69,6 +69,7 @@ class Loop(Struct, omit_defaults=True):
         if self.main and is_next and not kind.waiting[-1].row.is_bar and meaning.counters:
             # A loop that starts when the last one has stopped is the next training.
             has_ended = not log.memory.is_training or any(map(_FINE_TUNING.search, meaning.metrics))
+            has_ended |= not (self.is_telling or self.is_near(last, meaning, log))  # It prepared the data.
             if not set(meaning.metrics).isdisjoint(log.memory.keys):
                 self.main = None if not self.is_near(last, meaning, log) or has_ended else self.main
             elif has_ended and any("loss" in name.lower() for name in meaning.metrics):
@@ -97,12 +98,7 @@ class Loop(Struct, omit_defaults=True):
     def _begin(self, kind: Kind, key: str, positions: list[Position], meaning: Meaning, log: Log) -> None:
         first, memory = positions[0], log.memory
         stride = min((each.count - first.count for each in positions if each.count > first.count), default=1)
-        self.main, self.key, self.unit, self.is_bar = (
-            meaning.name,
-            key,
-            first.unit,
-            kind.waiting[0].row.is_bar,
-        )
+        self.main, self.key, self.unit, self.is_telling = meaning.name, key, first.unit, meaning.is_telling
         self.total, self.counts_from_zero, self.has_laps = (
             first.total,
             first.count == 0 and stride == 1,
