@@ -21,7 +21,7 @@ from runstitch.ingest.intake import Intake
 from runstitch.ingest.ledger import Ledger
 from runstitch.ingest.stitching import stitch
 from runstitch.store.store import Store
-from runstitch.tail.patience import Patience
+from runstitch.tail.hang_guard import HangGuard
 
 LENGTHS = (40, 100, 300, 1000)
 
@@ -223,11 +223,11 @@ def alerted_runs(
             write_logs(logs / f"arm{number}x", Run(random, length), change, is_fault)
         with (
             contextlib.closing(Store(out, Path(scratch))) as store,
-            contextlib.closing(Patience()) as patience,
+            contextlib.closing(HangGuard()) as guard,
         ):
             store.configure(Config())
             ledger = Ledger(store)
-            intake = Intake(ledger, [str(logs)], Config(), patience, is_live=False)
+            intake = Intake(ledger, [str(logs)], Config(), guard, is_live=False)
             intake.read(intake.changes(intake.discover()))
             stitch(ledger)
             assert store.connection.execute("select count(*) from seams").fetchall() == [(len(lengths),)]

@@ -34,4 +34,4 @@ def browser():
 def workspace(tmp_path):
     space = Workspace(tmp_path)
     yield space
-    space.restart().patience.close()
+    space.restart().guard.close()

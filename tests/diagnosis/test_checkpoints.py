@@ -73,7 +73,7 @@ def test_a_folder_is_listed_once_and_one_that_hangs_holds_up_no_other(tmp_path, 
 
     ledger = workspace.scan().ledger
     with monkeypatch.context() as patch:
-        patch.setattr(checkpoint_search, "_PATIENCE_SECONDS", 0.1)
+        patch.setattr(checkpoint_search, "_LONGEST_LOOK_SECONDS", 0.1)
         patch.setattr(os, "scandir", hanging_scandir)
         search = CheckpointSearch(ledger)
         search.run()

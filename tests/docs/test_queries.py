@@ -97,7 +97,7 @@ def out(tmp_path_factory):
         space.logs / "control/rollouts/step_5/train/traces.jsonl",
         *(episode(trace(task, reward=reward), task=task) for task, reward in tries),
     )
-    space.scan().restart().patience.close()
+    space.scan().restart().guard.close()
     return space.out
 
 

@@ -48,7 +48,7 @@ def scanned(tmp_path_factory):
     space = Workspace(tmp_path_factory.mktemp("references"))
     space.write("control/logs/control_1.out", steps(1, 30))
     yield space.scan()
-    space.restart().patience.close()
+    space.restart().guard.close()
 
 
 def described(scanned, name, view):

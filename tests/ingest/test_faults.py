@@ -12,7 +12,7 @@ import threading
 
 import pytest
 
-from runstitch.tail.patience import Patience
+from runstitch.tail.hang_guard import HangGuard
 from support.logs import resumed, step_line, steps
 
 LOG = "a/logs/a_7.out"
@@ -132,7 +132,7 @@ def test_rows_outlive_a_mount_that_goes_and_comes_back(workspace):
 
 
 def test_a_path_that_hangs_holds_up_no_other(workspace, monkeypatch):
-    workspace.patience, answer, real_open = Patience(seconds=1), threading.Event(), os.open
+    workspace.guard, answer, real_open = HangGuard(seconds=1), threading.Event(), os.open
     workspace.write("a.log", steps(1, 3, 1))
     workspace.write("b.log", steps(1, 3, 2))
     os.mkfifo(workspace.logs / "pipe.log")

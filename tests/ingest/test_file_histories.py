@@ -72,7 +72,7 @@ class FileHistory(RuleBasedStateMachine):
     def teardown(self):
         self.read()
         found = self.workspace.scan(is_live=True).rows("select step, value from points")
-        self.workspace.restart().patience.close()
+        self.workspace.restart().guard.close()
         shutil.rmtree(self.folder)
         assert sorted(found) == sorted(self.stored_now)
 

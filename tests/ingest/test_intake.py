@@ -12,7 +12,7 @@ from support import logs
 
 def intake_of(workspace, is_live=False):
     workspace.read(workspace.logs / "nothing")
-    return Intake(workspace.ledger, [str(workspace.logs)], Config(), workspace.patience, is_live)
+    return Intake(workspace.ledger, [str(workspace.logs)], Config(), workspace.guard, is_live)
 
 
 def names(workspace, paths):

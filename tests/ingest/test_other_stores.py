@@ -20,7 +20,7 @@ OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB\n"
 def far(tmp_path):
     space = Workspace(tmp_path / "far")
     yield space
-    space.restart().patience.close()
+    space.restart().guard.close()
 
 
 @pytest.fixture

@@ -142,7 +142,7 @@ def scanned(tmp_path_factory):
     workspace.write("twins/logs/twins_101.out", "Total training steps: 9\n" + steps(1, 9) + DONE)
     workspace.write("twins/logs/twins_101.err", "Watchdog caught collective operation timeout: WorkNCCL\n")
     yield workspace.scan(run_pattern="(.*)-patterned", runs={"probe": {"jobs": [902]}})
-    workspace.restart().patience.close()
+    workspace.restart().guard.close()
 
 
 @pytest.mark.parametrize("case", CASES)

@@ -46,7 +46,7 @@ def study(tmp_path_factory):
     space = write_study(Workspace(tmp_path_factory.mktemp("mcp")))
     space.write("long/logs/long_70.out", steps(1, 60_000))
     yield space.scan()
-    space.restart().patience.close()
+    space.restart().guard.close()
 
 
 @pytest.fixture(scope="module")

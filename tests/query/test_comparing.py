@@ -53,7 +53,7 @@ def ask(tmp_path_factory):
     space.write("epochs/metrics.jsonl", by_epoch)
     space.scan(runs={"stub": {"hidden": True}, "clip-seed9": {"hidden": True}}, roles={"tokens": ["seen"]})
     yield space.rows
-    space.restart().patience.close()
+    space.restart().guard.close()
 
 
 def test_an_arm_with_a_gap_is_measured_at_the_same_steps_as_the_rest(ask):

@@ -20,7 +20,7 @@ def scanned(tmp_path_factory):
     space.write("wide-9/logs/wide-9_2.out", resumed(4) + steps(5, 8, minute=9))
     space.write("it's/logs/it's_3.out", "".join(step_line(n, **{"critic/score/mean": n}) for n in (1, 2, 3)))
     yield space.scan(runs={"wide-9": {"label": "Nine"}})
-    space.restart().patience.close()
+    space.restart().guard.close()
 
 
 @pytest.fixture

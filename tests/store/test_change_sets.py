@@ -22,7 +22,7 @@ def assert_as_a_first_scan(workspace, folder):
     clean = Workspace(folder).scan(workspace.logs)
     for query in RESULTS:
         assert sorted(workspace.rows(query)) == sorted(clean.rows(query)), query
-    clean.restart().patience.close()
+    clean.restart().guard.close()
 
 
 def revision(workspace):

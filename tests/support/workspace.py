@@ -8,7 +8,7 @@ import msgspec
 
 from runstitch.config.schema import Config
 from runstitch.pipeline.locking.output_folder import locked
-from runstitch.pipeline.pipeline import HaltingPatience, Pipeline
+from runstitch.pipeline.pipeline import HaltingGuard, Pipeline
 from runstitch.store.store import Store
 
 
@@ -17,7 +17,7 @@ class Workspace:
         self.logs, self.out, self._scratch = folder / "exp", folder / "out", folder / "scratch"
         for path in (self.logs, self.out):
             path.mkdir(parents=True)
-        self.patience = HaltingPatience()
+        self.guard = HaltingGuard()
         self.store = None
 
     def write(self, name, content, mode="w"):
@@ -52,8 +52,8 @@ class Workspace:
         with locked(self.out, "scan") as lock:
             if self.store is None:
                 self.store = Store(self.out, self._scratch)
-                self.pipeline = Pipeline(self.store, lock, self.patience, is_live)
-            self.pipeline.lock, self.pipeline.patience, self.pipeline.is_live = lock, self.patience, is_live
+                self.pipeline = Pipeline(self.store, lock, self.guard, is_live)
+            self.pipeline.lock, self.pipeline.guard, self.pipeline.is_live = lock, self.guard, is_live
             self.pipeline.configure([*map(str, paths or [self.logs])], msgspec.convert(config, Config))
             self.pipeline.read_all(refresh)
             yield

@@ -9,7 +9,7 @@ from support.workspace import Workspace
 @pytest.fixture(scope="session")
 def study(tmp_path_factory):
     space = write_study(Workspace(tmp_path_factory.mktemp("study")))
-    space.scan(runs={"live": {"label": "Long run"}}).restart().patience.close()
+    space.scan(runs={"live": {"label": "Long run"}}).restart().guard.close()
     return space.out
 
 

@@ -18,7 +18,7 @@ def show(ask, workspace):
         records = trace("b", reward=0.5), trace("a", tool_chat(f"at {step}")), trace("c", hostile, reward=0.0)
         write_lines(workspace.logs / f"arm/rollouts/step_{step}/traces.jsonl", *records)
     write_lines(workspace.logs / "stepless/traces.jsonl", trace("only"))
-    workspace.scan().restart().patience.close()
+    workspace.scan().restart().guard.close()
     return lambda *arguments: ask("show", *arguments, out=workspace.out)
 
 

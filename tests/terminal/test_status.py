@@ -76,7 +76,7 @@ def careless(tmp_path_factory):
     """A log with no times, and a configuration with wrong names."""
     space = Workspace(tmp_path_factory.mktemp("careless"))
     space.write("control/logs/control_1.out", steps(1, 30))
-    space.scan(site={"headline": ["nope", "rewrd"], "baseline": "contrl"}).restart().patience.close()
+    space.scan(site={"headline": ["nope", "rewrd"], "baseline": "contrl"}).restart().guard.close()
     return space.out
 
 

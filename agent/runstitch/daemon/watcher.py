@@ -84,7 +84,7 @@ class Watcher:
         has_ended = self._worker.stop(self._halt)
         if self._hints:
             self._hints.close()
-        if has_ended and not self._pipeline.patience.is_halted:
+        if has_ended and not self._pipeline.guard.is_halted:
             self._attempt(self._record_last_send)
         if self._pipeline.published_at:
             self._attempt(self._sign_off)
@@ -137,7 +137,7 @@ class Watcher:
             self._attempt(self._tend_chores)
 
     def _tend_chores(self) -> None:
-        if self._pipeline.patience.is_halted:
+        if self._pipeline.guard.is_halted:
             return
         # Until there is a site, only alerts cannot wait.
         for chore in self._chores if self._pipeline.published_at else [self._sender]:
@@ -155,7 +155,7 @@ class Watcher:
 
     def _reload(self, source: ConfigSource) -> None:
         try:
-            loaded = self._pipeline.patience.call(str(source.file), source.load)
+            loaded = self._pipeline.guard.call(str(source.file), source.load)
             if loaded == self._refused:
                 return
             self._refused = loaded
@@ -226,7 +226,7 @@ class Watcher:
             pipeline.lock.on_end()
             return
         except Exception as error:  # noqa: BLE001 - logged and shown
-            if pipeline.patience.is_halted:
+            if pipeline.guard.is_halted:
                 return
             self._note_failure(name, error)
         else:

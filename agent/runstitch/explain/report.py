@@ -23,7 +23,7 @@ from runstitch.store.scripts import scripts
 from runstitch.store.snapshot import open_snapshot
 from runstitch.store.store import Store
 from runstitch.store.tables import as_text
-from runstitch.tail.patience import Patience
+from runstitch.tail.hang_guard import HangGuard
 
 _LISTED_METRICS = 40
 _LISTED_PROBLEMS = 10
@@ -70,11 +70,11 @@ def _read_alone(path: str, config: Config) -> Iterator[Ledger]:
     with (
         tempfile.TemporaryDirectory(prefix="runstitch-") as scratch,
         contextlib.closing(Store(Path(scratch), Path(scratch))) as store,
-        contextlib.closing(Patience()) as patience,
+        contextlib.closing(HangGuard()) as guard,
     ):
         store.configure(config)
         ledger = Ledger(store)
-        intake = Intake(ledger, [path, twin] if os.path.exists(twin) else [path], config, patience, False)
+        intake = Intake(ledger, [path, twin] if os.path.exists(twin) else [path], config, guard, False)
         intake.read(intake.changes(intake.discover()))
         stitch(ledger)
         yield ledger

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from runstitch.ingest.ledger import Ledger
 from runstitch.store.scripts import scripts
 from runstitch.store.tables import delete, insert
-from runstitch.tail.patience import Patience
+from runstitch.tail.hang_guard import HangGuard
 
 MAX_JOBS = 200
 """In one look. The others get their turn in the next."""
 AGAIN_SECONDS = 900
-_PATIENCE_SECONDS = 2
+_LONGEST_LOOK_SECONDS = 2
 _MAX_NAMES = 20_000
 
 
@@ -47,7 +47,7 @@ class CheckpointSearch:
 
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
-        self._patience = Patience(_PATIENCE_SECONDS)
+        self._guard = HangGuard(_LONGEST_LOOK_SECONDS)
         self._looked_at: dict[tuple[int, int], float] = {}
         """By lot and its last save, so that a new save is looked for at once."""
 
@@ -75,8 +75,8 @@ class CheckpointSearch:
 
     def look(self, saves: dict[int, list[Save]]) -> dict[int, Sighting]:
         folders = sorted({save.folder for each in saves.values() for save in each})
-        listings = dict(zip(folders, self._patience.each(folders, _list), strict=True))
-        self._patience.close()
+        listings = dict(zip(folders, self._guard.each(folders, _list), strict=True))
+        self._guard.close()
         sightings = {}
         for lot, each in saves.items():
             answers = {(save.step, _is_there(save, listings[save.folder])) for save in each}

@@ -36,8 +36,8 @@ from runstitch.ingest.wandb_settings import read_wandb_settings
 from runstitch.rollouts.layout import may_hold_rollouts
 from runstitch.store.tables import as_text, insert
 from runstitch.tail.discovery import Discovery, Findings
+from runstitch.tail.hang_guard import HangGuard
 from runstitch.tail.opening import ARCHIVE_SUFFIXES, DAMAGED, ExpandsTooFar, open_log
-from runstitch.tail.patience import Patience
 from runstitch.tail.position import ReadAt
 from runstitch.tail.stat import Stat
 
@@ -71,18 +71,18 @@ def _may_be_log(path: str) -> bool:
 
 class Intake:
     def __init__(
-        self, ledger: Ledger, paths: Sequence[str], config: Config, patience: Patience, is_live: bool
+        self, ledger: Ledger, paths: Sequence[str], config: Config, guard: HangGuard, is_live: bool
     ) -> None:
         self.findings = Findings()
-        self._ledger, self._patience, self._is_live = ledger, patience, is_live
+        self._ledger, self._guard, self._is_live = ledger, guard, is_live
         exclude = (*DEFAULT_EXCLUDE, *config.exclude)
-        self._discovery = Discovery(paths, exclude, str(ledger.store.out), is_wanted, patience)
+        self._discovery = Discovery(paths, exclude, str(ledger.store.out), is_wanted, guard)
         settings = ReadSettings(config.formats, config.columns, config.signatures)
         self._logs = LogFiles(ledger, settings, is_live, self._discovery.is_excluded)
         self._rereading = Rereading(ledger, self._logs.settings_digest)
-        self._non_logs = NonLogs(paths, patience)
-        self._mlflow = MlflowRuns(ledger, patience)
-        self._rollouts = RolloutFiles(ledger, patience)
+        self._non_logs = NonLogs(paths, guard)
+        self._mlflow = MlflowRuns(ledger, guard)
+        self._rollouts = RolloutFiles(ledger, guard)
         self._unreachable = dict(ledger.store.connection.execute("from unreachable_paths").fetchall())
 
     def discover(self) -> list[str]:
@@ -106,7 +106,7 @@ class Intake:
         """Which of these files need reading, by `stat` alone, and under `watch` some to read again."""
         again = self._rereading.due(self.findings.files) if self._is_live else set()
         paths, changes = [*{*paths, *again}], []
-        for path, stat in zip(paths, self._patience.each(paths, _stat), strict=True):
+        for path, stat in zip(paths, self._guard.each(paths, _stat), strict=True):
             file = self.file(path)
             if isinstance(stat, FileNotFoundError):
                 self.findings.files.pop(path, None)
@@ -148,7 +148,7 @@ class Intake:
         return []
 
     def _follow_moves(self, new: list[Change]) -> None:
-        moves = Moves(self._ledger, self.findings.files, self._patience) if new else None
+        moves = Moves(self._ledger, self.findings.files, self._guard) if new else None
         for path, stat, _ in new:
             if moves and (file := moves.earlier_self(path, self._real_path(path), stat)):
                 self._logs.rename(file, as_text(path))
@@ -168,7 +168,7 @@ class Intake:
         file.real_path = self._real_path(change.path)
         had_problem, file.needs_retry = file.problem, False
         try:
-            with open_log(change.path, self._patience) as read_at:
+            with open_log(change.path, self._guard) as read_at:
                 file.problem = file.problem if file.passed_over and stat.size > file.size else None
                 self._read_by_kind(file, change, read_at, now, refresh)
             file.read_with = self._logs.settings_digest

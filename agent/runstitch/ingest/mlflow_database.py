@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from runstitch.formats.trackers.mlflow import Metric, RunInfo
-from runstitch.tail.patience import Patience
+from runstitch.tail.hang_guard import HangGuard
 from runstitch.tail.stat import Stat
 
 _BATCH = 20_000
@@ -49,8 +49,8 @@ def database_stat(path: str) -> Stat:
 
 
 class Database:
-    def __init__(self, path: str, patience: Patience) -> None:
-        self._path, self._patience = path, patience
+    def __init__(self, path: str, guard: HangGuard) -> None:
+        self._path, self._guard = path, guard
 
     def is_mlflow(self) -> bool:
         tables = {name for (name,) in self._rows("select name from sqlite_master")}
@@ -93,7 +93,7 @@ class Database:
 
     def _rows(self, query: str, *parameters: object) -> list[Any]:
         try:
-            return self._patience.call(self._path, lambda: self._ask(query, parameters))
+            return self._guard.call(self._path, lambda: self._ask(query, parameters))
         except sqlite3.DatabaseError as error:
             raise OSError(str(error)) from error
 

@@ -16,7 +16,7 @@ from runstitch.ingest.cursor import PARSER_VERSION, Cursor
 from runstitch.ingest.event_sink import EventSink
 from runstitch.ingest.ledger import FileRow, Ledger
 from runstitch.ingest.mlflow_database import Database, ListedRun
-from runstitch.tail.patience import Patience
+from runstitch.tail.hang_guard import HangGuard
 from runstitch.tail.stat import Stat
 
 _BATCH = 20_000
@@ -80,9 +80,9 @@ class _Reading:
 
 
 class MlflowRuns:
-    def __init__(self, ledger: Ledger, patience: Patience) -> None:
+    def __init__(self, ledger: Ledger, guard: HangGuard) -> None:
         self.on_piece: Callable[[int], None] = lambda _: None
-        self._ledger, self._patience = ledger, patience
+        self._ledger, self._guard = ledger, guard
         self._by_id = {
             found[1]: file
             for file in ledger.files.values()
@@ -92,7 +92,7 @@ class MlflowRuns:
         """The one copy of each run that counts."""
 
     def read_folder(self, file: FileRow, folder: str, stat: Stat, now: float, refresh: bool) -> None:
-        info = self._patience.call(folder, lambda: mlflow_folders.run_info(folder))
+        info = self._guard.call(folder, lambda: mlflow_folders.run_info(folder))
         other = self._by_id.get(os.path.basename(folder), file)
         file.passed_over = None if info else "the run was deleted in MLflow"
         if other is not file and (not other.real_path or other.size >= stat.size):
@@ -101,15 +101,15 @@ class MlflowRuns:
             return
         reading = _Reading(self._ledger, file, stat.mtime, now, refresh or other is not file)
         offsets = reading.state.offsets
-        files = self._patience.call(folder, lambda: mlflow_folders.MetricFiles(folder, offsets))
+        files = self._guard.call(folder, lambda: mlflow_folders.MetricFiles(folder, offsets))
         with reading.until_finished(info):
-            while any(batch := self._patience.call(folder, lambda: files.take(_BATCH))):
+            while any(batch := self._guard.call(folder, lambda: files.take(_BATCH))):
                 reading.add([*reading.state.run.add(batch[0]), *batch[1]])
                 self.on_piece(0)
         self._settle_on(info.run_id, file)
 
     def read_database(self, file: FileRow, path: str, stat: Stat, now: float, refresh: bool) -> None:
-        database, cursor = Database(path, self._patience), self._ledger.cursor(file)
+        database, cursor = Database(path, self._guard), self._ledger.cursor(file)
         file.passed_over = None if database.is_mlflow() else "a database that is not MLflow's"
         if file.passed_over:
             return

@@ -7,14 +7,14 @@ from collections.abc import Container
 from runstitch.config.layout import LayoutSettings
 from runstitch.ingest.ledger import FileRow, Ledger
 from runstitch.layout.places import place_of
+from runstitch.tail.hang_guard import HangGuard
 from runstitch.tail.opening import open_log
-from runstitch.tail.patience import Patience
 from runstitch.tail.stat import Stat
 
 
 class Moves:
-    def __init__(self, ledger: Ledger, found: Container[str], patience: Patience) -> None:
-        self._ledger, self._patience = ledger, patience
+    def __init__(self, ledger: Ledger, found: Container[str], guard: HangGuard) -> None:
+        self._ledger, self._guard = ledger, guard
         self._unseen: defaultdict[str | int | None, list[FileRow]] = defaultdict(list)
         for file in ledger.files.values():
             if file.real_path and file.size > 0 and file.path not in found:
@@ -39,12 +39,12 @@ class Moves:
         has_job_id = has_name and place_of(path, LayoutSettings()).slurm_id is not None
         signs = has_name + (stat.inode == file.inode) + is_untouched + has_job_id
         try:
-            if signs < 2 or self._patience.call(file.path, lambda: os.path.lexists(file.path)):
+            if signs < 2 or self._guard.call(file.path, lambda: os.path.lexists(file.path)):
                 return False
             cursor = self._ledger.cursor(file)
             if cursor is None or cursor.position.offset == 0 or path.endswith((".gz", ".tgz")):
                 return is_untouched
-            with open_log(path, self._patience) as read_at:
+            with open_log(path, self._guard) as read_at:
                 return cursor.position.compare(read_at) == "same"
         except OSError:
             return False

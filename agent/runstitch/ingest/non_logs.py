@@ -6,7 +6,7 @@ import re
 from collections.abc import Container, Sequence
 
 from runstitch.formats.decoding import file_to_text
-from runstitch.tail.patience import Patience
+from runstitch.tail.hang_guard import HangGuard
 
 _SUFFIXES = (".txt", ".caption", ".captions", ".tags", ".lab")
 _LARGEST = 8192
@@ -24,8 +24,8 @@ _ROW = re.compile(r"^[^\d\n]*+\d", re.MULTILINE)
 class NonLogs:
     """Nothing is stored about these. A log can begin like one, so a few are checked again at each walk."""
 
-    def __init__(self, given: Sequence[str], patience: Patience) -> None:
-        self._given, self._patience = frozenset(given), patience
+    def __init__(self, given: Sequence[str], guard: HangGuard) -> None:
+        self._given, self._guard = frozenset(given), guard
         self._sizes: dict[str, int] = {}
         """In the order in which they are due to be checked."""
 
@@ -33,12 +33,12 @@ class NonLogs:
         """Take them out of `found`, and return their number."""
         self._sizes = {path: size for path, size in self._sizes.items() if path in found}
         due = list(itertools.islice(self._sizes, _RECHECKS_PER_WALK))
-        for path, size_now in zip(due, self._patience.each(due, os.path.getsize), strict=True):
+        for path, size_now in zip(due, self._guard.each(due, os.path.getsize), strict=True):
             if (size := self._sizes.pop(path)) == size_now:
                 self._sizes[path] = size
         new = [path for path in found if path not in self._sizes and path not in followed]
         new = [path for path in new if _may_be_dropped(path) and path not in self._given]
-        for path, answer in zip(new, self._patience.each(new, _size_unless_log), strict=True):
+        for path, answer in zip(new, self._guard.each(new, _size_unless_log), strict=True):
             if isinstance(answer, int):
                 self._sizes[path] = answer
         for path in self._sizes:

@@ -13,7 +13,7 @@ from runstitch.formats.files.jsonl import is_curve_of_generations
 from runstitch.ingest.cursor import Cursor
 from runstitch.ingest.ledger import FileRow, Ledger
 from runstitch.rollouts import index, layout
-from runstitch.tail.patience import Patience
+from runstitch.tail.hang_guard import HangGuard
 from runstitch.tail.position import Position, ReadAt
 from runstitch.tail.stat import Stat
 
@@ -33,8 +33,8 @@ def run_folder(path: str) -> str:
 
 
 class RolloutFiles:
-    def __init__(self, ledger: Ledger, patience: Patience) -> None:
-        self._ledger, self._patience = ledger, patience
+    def __init__(self, ledger: Ledger, guard: HangGuard) -> None:
+        self._ledger, self._guard = ledger, guard
 
     def read(self, file: FileRow, read_at: ReadAt, stat: Stat, refresh: bool) -> bool:
         """Return whether the file holds rollouts and nothing else."""
@@ -108,7 +108,7 @@ class RolloutFiles:
 
     def _items(self, file: FileRow, offset: int, line: int) -> Iterator[Item]:
         items = index.read_summaries(Path(file.path), offset, line)
-        while some := self._patience.call(file.path, lambda: list(itertools.islice(items, _RECORDS_AT_ONCE))):
+        while some := self._guard.call(file.path, lambda: list(itertools.islice(items, _RECORDS_AT_ONCE))):
             yield from some
 
     def _is_superseded(self, file: FileRow) -> bool:

@@ -28,7 +28,7 @@ from runstitch.slurm.polling import Report
 from runstitch.slurm.recording import record, wanted_ids
 from runstitch.store import head, integrity, recovery
 from runstitch.store.store import Store
-from runstitch.tail.patience import Patience
+from runstitch.tail.hang_guard import HangGuard
 
 T = TypeVar("T")
 
@@ -42,7 +42,7 @@ class Halted(KeyboardInterrupt):
     """Work was cut short on request. As with Ctrl-C, no handler takes it for the fault of a file."""
 
 
-class HaltingPatience(Patience):
+class HaltingGuard(HangGuard):
     """Every look at a log comes through here, which makes it the place to cut a long read short."""
 
     is_halted = False
@@ -59,9 +59,9 @@ class Pipeline:
     paths: Sequence[str]
     config: Config
 
-    def __init__(self, store: Store, lock: Lock, patience: HaltingPatience, is_live: bool) -> None:
+    def __init__(self, store: Store, lock: Lock, guard: HaltingGuard, is_live: bool) -> None:
         self.store, self.ledger, self.outbox = store, Ledger(store), Outbox(store.connection)
-        self.lock, self.patience, self.is_live = lock, patience, is_live
+        self.lock, self.guard, self.is_live = lock, guard, is_live
         self.clock = Clock(store.connection)
         self._rounds, self._fully_checked_at = integrity.Rounds(store.connection), -math.inf
         self.published_at: float | None = None
@@ -72,7 +72,7 @@ class Pipeline:
         """If this raises UserError, call it again with a configuration that is known to be good."""
         self.outbox.configure(paths, config.paths, [found.digest for found in destinations(config.notify)])
         self.store.configure(config)
-        self.intake = Intake(self.ledger, paths, config, self.patience, self.is_live)
+        self.intake = Intake(self.ledger, paths, config, self.guard, self.is_live)
         self.site = Site(self.store.out / "site", config)
         self.paths, self.config, self._is_resolved = paths, config, False
 
@@ -189,7 +189,7 @@ class Pipeline:
 
     def halt(self) -> None:
         """From any thread: cut short the work in hand, and commit no more. The next start redoes it."""
-        self.patience.is_halted = True
+        self.guard.is_halted = True
 
     def _despite_damage(self, work: Callable[[], None]) -> None:
         """If a segment makes the work fail, read its logs again and do the work without it."""
@@ -212,7 +212,7 @@ class Pipeline:
 
     def _check_may_write(self) -> None:
         self.lock.check()
-        if self.patience.is_halted:
+        if self.guard.is_halted:
             raise Halted
 
 
@@ -238,8 +238,8 @@ def open_writer(out: Path, is_live: bool) -> Iterator[Pipeline]:
         locked(out, "watch" if is_live else "scan") as lock,
         scratch_folder() as scratch,
         contextlib.closing(Store(out, scratch, lock.claim)) as store,
-        contextlib.closing(HaltingPatience()) as patience,
+        contextlib.closing(HaltingGuard()) as guard,
     ):
         for notice in store.notices:
             logging.getLogger("runstitch").warning(notice)
-        yield Pipeline(store, lock, patience, is_live)
+        yield Pipeline(store, lock, guard, is_live)

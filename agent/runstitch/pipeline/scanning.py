@@ -62,7 +62,7 @@ def halting_on_request(pipeline: Pipeline) -> Iterator[None]:
         yield
     except Exception as error:
         # DuckDB turns whatever a signal handler raises during a query into an error of its own.
-        if pipeline.patience.is_halted:
+        if pipeline.guard.is_halted:
             raise Halted from error
         raise
     finally:

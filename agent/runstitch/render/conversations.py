@@ -20,7 +20,7 @@ from runstitch.render.queries import Row
 from runstitch.rollouts.transcripts import Address, Transcript, label, read_transcripts
 from runstitch.store.engine import Connection
 from runstitch.store.scripts import scripts
-from runstitch.tail.patience import Patience
+from runstitch.tail.hang_guard import HangGuard
 
 LIMITS = {
     "budget": 16_000_000,  # characters for a run
@@ -122,12 +122,12 @@ class Sampler:
         for row in rows:
             by_file[row["file"]][row["line"]] = row
         stored = {}
-        with contextlib.closing(Patience()) as patience:
+        with contextlib.closing(HangGuard()) as guard:
             for file, by_line in by_file.items():
                 addresses = [Address(line, row["offset"], row["task"]) for line, row in by_line.items()]
                 next_one = partial(next, read_transcripts(Path(file), addresses, LIMITS["longest"]), None)
                 with contextlib.suppress(OSError):
-                    while found := patience.call(file, next_one):
+                    while found := guard.call(file, next_one):
                         row, transcript = by_line[found[0]], found[1]
                         stored[row["id"]] = Stored(f"{file}, line {row['line']}", transcript)
                         self._questions[label(row["task"], _TASK_CHARACTERS)] = transcript.question

@@ -29,7 +29,7 @@ _READERS: tuple[tuple[set[str], Reader], ...] = (
     ({"content", "rewards"}, dumps.read_nemo),
 )
 # A file that starts with this many lines and no rollout holds something else.
-_PATIENCE = 20
+_FOREIGN_AFTER_LINES = 20
 _HEAD_BYTES = 8192
 
 
@@ -89,7 +89,7 @@ def _read_json_lines(place: Place, offset: int, lines_before: int) -> Iterator[I
         if has_rollouts:
             yield from held
             held.clear()
-        elif len(held) >= _PATIENCE and (is_foreign or len(held) >= 100 * _PATIENCE):
+        elif len(held) >= _FOREIGN_AFTER_LINES and (is_foreign or len(held) >= 100 * _FOREIGN_AFTER_LINES):
             return
         if isinstance(item, Rollout):
             yield item

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from runstitch.formats.names import is_skipped_folder
 from runstitch.formats.trackers.paths import CLUTTER, MLFLOW_META, MLFLOW_OWN, is_mlflow_folder
-from runstitch.tail.patience import Patience
+from runstitch.tail.hang_guard import HangGuard
 
 RELIST_SECONDS = 600
 """Every folder is listed this often, whatever its mtime says."""
@@ -45,9 +45,9 @@ class Discovery:
         exclude: Sequence[str],
         out: str,
         is_wanted: Callable[[str], bool],
-        patience: Patience,
+        guard: HangGuard,
     ) -> None:
-        self._paths, self._out, self._is_wanted, self._patience = paths, out, is_wanted, patience
+        self._paths, self._out, self._is_wanted, self._guard = paths, out, is_wanted, guard
         self._excluded = re.compile("|".join([*map(_glob_to_regex, exclude), CLUTTER]))
         self._listings: dict[str, _Listing] = {}
 
@@ -70,7 +70,7 @@ class Discovery:
         self, paths: list[str], is_given: bool, seen: set[str], findings: Findings
     ) -> Iterator[tuple[str, str]]:
         """Sort given paths and links into files and folders; yield the folders."""
-        for path, answer in zip(paths, self._patience.each(paths, _inspect), strict=True):
+        for path, answer in zip(paths, self._guard.each(paths, _inspect), strict=True):
             if isinstance(answer, Exception):
                 if is_given or not isinstance(answer, FileNotFoundError):
                     findings.errors[path] = _reason(answer)
@@ -97,7 +97,7 @@ class Discovery:
         findings: Findings,
         links: list[str],
     ) -> Iterator[tuple[str, str]]:
-        answers = self._patience.each([path for path, _ in level], lambda p: self._list(p, previous.get(p)))
+        answers = self._guard.each([path for path, _ in level], lambda p: self._list(p, previous.get(p)))
         for (path, real), listing in zip(level, answers, strict=True):
             if isinstance(listing, Exception):
                 if not isinstance(listing, FileNotFoundError):

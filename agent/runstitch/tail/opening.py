@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, NamedTuple
 
-from runstitch.tail.patience import Patience
+from runstitch.tail.hang_guard import HangGuard
 from runstitch.tail.position import ReadAt
 
 ARCHIVE_SUFFIXES = (".tgz", ".tar.gz")
@@ -34,13 +34,13 @@ class Member(NamedTuple):
 
 
 @contextlib.contextmanager
-def open_log(path: str, patience: Patience) -> Iterator[ReadAt]:
+def open_log(path: str, guard: HangGuard) -> Iterator[ReadAt]:
     # Opening, unlike stat, makes NFS ask the server. O_NONBLOCK is for a FIFO put in a log's place.
-    descriptor = patience.call(path, lambda: os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+    descriptor = guard.call(path, lambda: os.open(path, os.O_RDONLY | os.O_NONBLOCK))
     try:
-        if not stat.S_ISREG(patience.call(path, lambda: os.fstat(descriptor)).st_mode):
+        if not stat.S_ISREG(guard.call(path, lambda: os.fstat(descriptor)).st_mode):
             raise OSError(errno.EINVAL, "it is not a regular file")
-        yield lambda offset, size: patience.call(path, lambda: os.pread(descriptor, size, offset))
+        yield lambda offset, size: guard.call(path, lambda: os.pread(descriptor, size, offset))
     finally:
         os.close(descriptor)
 

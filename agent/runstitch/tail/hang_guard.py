@@ -13,7 +13,7 @@ MAX_STUCK_THREADS = 8
 
 
 @dataclass
-class _Errand:
+class _Calls:
     call: Callable[[str], Any]
     paths: Sequence[str]
     results: list[Any] = field(default_factory=list)
@@ -21,10 +21,10 @@ class _Errand:
     is_abandoned: bool = False
 
 
-class Patience:
+class HangGuard:
     def __init__(self, seconds: float = 10) -> None:
         self._seconds = seconds
-        self._inbox: queue.SimpleQueue[_Errand | None] | None = None
+        self._inbox: queue.SimpleQueue[_Calls | None] | None = None
         self._stuck: dict[str, threading.Event] = {}
 
     def call(self, path: str, call: Callable[[], T]) -> T:
@@ -40,7 +40,7 @@ class Patience:
         waiting = [path for path in paths if path not in self._stuck]
         results: dict[str, T | Exception] = {}
         while waiting and len(self._stuck) < MAX_STUCK_THREADS:
-            answers = self._run(_Errand(call, waiting))
+            answers = self._run(_Calls(call, waiting))
             results.update(zip(waiting, answers, strict=False))
             waiting = waiting[len(answers) + 1 :]
         return [results[path] if path in results else _no_answer() for path in paths]
@@ -50,34 +50,34 @@ class Patience:
             self._inbox.put(None)
             self._inbox = None
 
-    def _run(self, errand: _Errand) -> list[Any]:
+    def _run(self, calls: _Calls) -> list[Any]:
         if self._inbox is None:
             self._inbox = queue.SimpleQueue()
             threading.Thread(target=_serve, args=[self._inbox], name="file-system", daemon=True).start()
-        self._inbox.put(errand)
+        self._inbox.put(calls)
         answered = 0
-        while not errand.done.wait(self._seconds):
-            if len(errand.results) == answered < len(errand.paths):
-                errand.is_abandoned = True
-                self._stuck[errand.paths[answered]] = errand.done
+        while not calls.done.wait(self._seconds):
+            if len(calls.results) == answered < len(calls.paths):
+                calls.is_abandoned = True
+                self._stuck[calls.paths[answered]] = calls.done
                 self.close()
-                return errand.results[:answered]
-            answered = len(errand.results)
-        return errand.results
+                return calls.results[:answered]
+            answered = len(calls.results)
+        return calls.results
 
 
 def _no_answer() -> OSError:
     return OSError(errno.ETIMEDOUT, "the file system does not answer")
 
 
-def _serve(inbox: "queue.SimpleQueue[_Errand | None]") -> None:
-    while errand := inbox.get():
-        for path in errand.paths:
-            if errand.is_abandoned:
+def _serve(inbox: "queue.SimpleQueue[_Calls | None]") -> None:
+    while calls := inbox.get():
+        for path in calls.paths:
+            if calls.is_abandoned:
                 break
             try:
-                errand.results.append(errand.call(path))
+                calls.results.append(calls.call(path))
             except Exception as error:  # noqa: BLE001 - handed to the caller
-                errand.results.append(error)
-        errand.done.set()
-        del errand  # or its results would stay in memory until the next
+                calls.results.append(error)
+        calls.done.set()
+        del calls  # or its results would stay in memory until the next
