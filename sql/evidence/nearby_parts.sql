@@ -28,7 +28,7 @@ found as (
         other.part_id as other,
         seeker.seniority > other.seniority as is_junior,
         -- A sure tie first, then the times, the steps and the mtimes.
-        1e12 * (seeker.tie_kind = 'folder')::int + 1e11 * (seeker.place <> other.place)::int
+        1e12 * (seeker.tie_kind in ('folder', 'tracker'))::int + 1e11 * (seeker.place <> other.place)::int
         + 1e4 * least(abs(seeker.first_time - other.first_time), 1e6)
         + 1e2 * ln(1 + coalesce(abs(seeker.last_step::double - other.last_step), 0))
         + ln(1 + abs(seeker.mtime - other.mtime)) as distance
@@ -40,7 +40,7 @@ found as (
         and coalesce(seeker.slurm_id = other.slurm_id, true)
         -- In another folder, only equal values can show that a file is a job's.
         and (
-            seeker.place = other.place or seeker.tie_kind in ('id', 'tracker')
+            seeker.place = other.place or seeker.tie_kind = 'id'
             or seeker.opened_at is not null and other.opened_at is not null
             or (seeker.opening_steps = other.opening_steps) is not true
             or abs(seeker.opening - other.opening) <= 0.01 * abs(other.opening) + 0.051

@@ -3,6 +3,7 @@ create table part_settings (
     part_id integer,
     subject map(varchar, varchar),
     outputs map(varchar, varchar),
+    tracker_folder varchar,
     tracker_id varchar,
     tracker_name varchar,
     tracker_slurm_id varchar
@@ -39,7 +40,9 @@ select
     map_from_entries(list((key, base_name(rtrim(value, '/'))) order by key) filter (is_subject)) as subject,
     map_from_entries(list((key, regexp_replace(value, '\d{5,}', '', 'g')) order by key) filter (is_output))
         as outputs,
-    min(value) filter (key = 'tracker.run_id') as tracker_id,
+    min(value) filter (key = 'tracker.run_folder') as tracker_folder,
+    coalesce(min(value) filter (key = 'tracker.run_id'), regexp_replace(tracker_folder, '^.*?_\d{6}-', ''))
+        as tracker_id,
     min(value) filter (key = 'tracker.run_name') as tracker_name,
     min(value) filter (key = 'tracker.slurm_id') as tracker_slurm_id
 from telling

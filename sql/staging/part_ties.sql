@@ -33,7 +33,8 @@ offered as (
                 ('folder', place), ('folder', root), ('kin', kin),
                 ('launch', place || '/' || nullif(split_part(launch, '/', 1) || date, '')),
                 ('stem', place || '/' || unsplit_name),
-                ('id', slurm_id), ('id', tracker_slurm_id), ('tracker', tracker_id)
+                ('id', slurm_id), ('id', tracker_slurm_id), ('tracker', tracker_id),
+                ('id', tracker_folder), ('id', regexp_extract(launch, '(offline-)?run-[^/]*'))
             ]
             || [('folder', rtrim(absolute(save.folder, experiment), '/')) for save in saves if save.folder <> '']
             || [('folder', rtrim(absolute(resume_folder, experiment), '/'))]
