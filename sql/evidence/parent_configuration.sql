@@ -2,7 +2,7 @@
 insert into parent_clues
 select job.job_id, other.job_id, 60, 'the configuration puts them in one run'
 from parent_pairs
-where job.pinned_run = other.pinned_run or (job.stage_offset is not null and job.family = other.family)
+where job.pinned_run = other.pinned_run or (job.is_staged and job.stage_offset is not null and job.family = other.family)
 union all
 select job.job_id, other.job_id, -50, 'the configuration puts it in another run'
 from parent_pairs

@@ -13,6 +13,10 @@ select job.job_id, other.job_id, 2 - distance, job.gauge || ' goes on from where
 from compared
 where distance < 1 and other.last_step - job.cut <= 0.2 * other.last_step
 union all
+select job.job_id, other.job_id, 40, job.gauge || ' goes on in the same file, though the steps start again'
+from parent_pairs
+where job.stage_offset is not null and not job.is_staged and job.file_id = other.file_id
+union all
 select job.job_id, other.job_id, -16, job.gauge || ' is back at its start'
 from compared
 where

@@ -12,23 +12,45 @@ with started as (
             says_fresh or starts_over or (starts_at_zero and coalesce(resume_step, 0) = 0 and not is_exported),
             false
         ) as starts_afresh,
+        -- Some scripts resume their weights but not their counter. In one file, the loss shows it.
+        gauge ilike '%loss%' and says_fresh is not true and is_new_training is not true and before.file_id = file_id
+        and before.gauge = gauge and opening between 0.7 * before.closing and 1.15 * before.closing
+        and first_value(opening) over (partition by file_id, family order by position) > 1.5 * opening
+        and opening > 0 as only_counts_anew,
         if(
-            is_staged and is_trained and starts_afresh,
-            lag(if(is_trained, last_step, null) ignore nulls) over (partition by family order by position)
-            + (first_step = 0)::int,
+            (is_staged or only_counts_anew) and is_trained and starts_afresh,
+            before.last_step + (first_step = 0)::int,
             null
         ) as stage_offset
-    from order_of(named_jobs)
-    join (select job_id, first_step, last_step, resume_step, says_fresh from job_facts) using (job_id)
+    from (
+        select
+            *,
+            lag(if(is_trained, struct_pack(last_step, file_id, gauge, closing), null) ignore nulls)
+                over (partition by family order by position) as before
+        from order_of(named_jobs)
+        join (
+            select
+                job_id, file_id, first_step, last_step, resume_step, says_fresh, is_new_training, gauge, opening, closing
+            from job_facts
+        ) using (job_id)
+    )
 ),
 
 -- Stages of a curriculum follow each other on one axis.
 staged as (
     select
-        job_id, position, is_ordered, starts_over, stage_offset,
-        starts_afresh and stage_offset is null as is_fresh,
-        coalesce(sum(stage_offset) over (partition by family order by position), 0)::bigint as shift
-    from started
+        job_id, position, is_ordered, starts_over, stage_offset, is_fresh,
+        coalesce(
+            sum(stage_offset) over (partition by family, if(is_staged, null, (file_id, fresh_starts)) order by position), 0
+        )::bigint as shift
+    from (
+        select
+            *,
+            starts_afresh and stage_offset is null as is_fresh,
+            count(*) filter (starts_afresh and stage_offset is null) over (partition by file_id order by position)
+                as fresh_starts
+        from started
+    )
 ),
 
 shifted as (

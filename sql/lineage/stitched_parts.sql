@@ -30,7 +30,7 @@ growing as (
     from ordered_jobs
     join run_positions using (job_id)
     left join limits using (job_id)
-    where is_tip and is_trained and ending is null and declared is null and not is_staged
+    where is_tip and is_trained and ending is null and declared is null and not is_staged and shift = 0
         and (select overlap = 'ancestry' from settings)
     group by job_id
 ),

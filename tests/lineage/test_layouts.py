@@ -200,6 +200,14 @@ CASES = {
         },
         [("ARM", 1, 1, 30), ("ARM@102", 1, 1, 9)],
     ),
+    "a counter that starts again in one file while the loss goes on": (
+        {"ARM/train.log": loop(1, 60) + loop(1, 20, start=1.1)},
+        [("ARM", 2, 1, 80)],
+    ),
+    "a fresh start after such a resume counts from the start": (
+        {"ARM/train.log": loop(1, 60) + loop(1, 20, start=1.1) + loop(1, 15, start=12)},
+        [("ARM", 2, 1, 80), ("ARM@3", 1, 1, 15)],
+    ),
     "a first log that kept only its bar": (
         {
             "ARM/full.log": bar(0, 90) + bar(25, 90) + CRASH,
