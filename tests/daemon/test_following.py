@@ -53,8 +53,7 @@ def publish_times(arrivals, cost):
 
 def test_lone_lines_are_published_at_once_and_a_stream_in_batches():
     assert publish_times(lambda second: second % 4 == 0, lambda _: 0.5) == list(range(0, 120, 4))
-    stream = [second for second in publish_times(lambda _: 6, lambda _: 0.5) if second >= 60]
-    assert len(stream) * 0.5 <= 60 * CPU_SHARE + 0.5
+    assert len(publish_times(lambda _: 6, lambda _: 0.5)) * 0.5 <= 120 * CPU_SHARE + 1
     assert len(publish_times(lambda _: 6, lambda _: 50)) >= 120 // (MAX_WAIT_SECONDS + 1)
 
 

@@ -7,8 +7,8 @@ MAX_WAIT_SECONDS = 15
 _BURST_CPU_SECONDS = 8
 _BUSY_WINDOW_SECONDS = 10
 _BUSY_ARRIVALS = 12
-_INSTALMENTS = 6
-"""One costly update is paid off over the next few, so that it makes no long pause."""
+_AVERAGED_UPDATES = 8
+"""An update is charged the mean of the last few, so that a costly one makes no long pause."""
 
 
 class Pacer:
@@ -16,7 +16,8 @@ class Pacer:
 
     def __init__(self, now: float) -> None:
         self._credit: float = _BURST_CPU_SECONDS
-        self._counted_at, self._unpaid = now, 0.0
+        self._counted_at = now
+        self._costs: deque[float] = deque(maxlen=_AVERAGED_UPDATES)
         self._arrivals: deque[float] = deque(maxlen=_BUSY_ARRIVALS)
 
     def note_arrival(self, now: float) -> None:
@@ -28,10 +29,9 @@ class Pacer:
 
     def spend(self, cpu_seconds: float, now: float) -> None:
         self._accrue(now)
-        self._unpaid += cpu_seconds
-        instalment = self._unpaid / _INSTALMENTS
-        self._unpaid -= instalment
-        self._credit = max(self._credit - instalment, -MAX_WAIT_SECONDS * CPU_SHARE)
+        self._costs.append(cpu_seconds)
+        charge = sum(self._costs) / len(self._costs)
+        self._credit = max(self._credit - charge, -MAX_WAIT_SECONDS * CPU_SHARE)
 
     def _accrue(self, now: float) -> None:
         is_busy = len(self._arrivals) == _BUSY_ARRIVALS and now - self._arrivals[0] < _BUSY_WINDOW_SECONDS
