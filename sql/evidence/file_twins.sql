@@ -2,7 +2,7 @@
 insert into file_clues (part_id, host_id, strength, reason)
 with ranked as (
     select
-        part_id, file_id, twin_key, rank, seniority, generation, ordinal, seen_at, ending,
+        part_id, file_id, twin_key, rank, seniority, generation, ordinal, seen_at, ending, first_time,
         -- `rank_8` and `rank_16` are arms of a sweep.
         min(rank) over twins = 0 or max(rank) over twins - min(rank) over twins < count(distinct rank) over twins
             as are_ranks,
@@ -37,6 +37,8 @@ qualify row_number() over (
             leader.generation,
             -1 - leader.generation
         ) desc,
+        -- A launch with fewer ranks leaves some of the files as they were.
+        if(abs(twin.first_time - leader.first_time) < 60, abs(twin.first_time - leader.first_time), null) nulls last,
         -- In twins that are appended to, a requeue ends an attempt that has a successor.
         twin.ordinal = leader.ordinal and (
             twin.attempts = leader.attempts
