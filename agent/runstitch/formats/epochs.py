@@ -25,10 +25,14 @@ class Position(Struct, array_like=True):
     def order(self) -> tuple[int, int]:
         return self.epoch or 0, self.count
 
+    def starts_lap_after(self, last: "Position") -> bool:
+        return self.goes_in_laps and self.epoch is None and self.count < last.count
 
-def opens_late_epoch(first: Position, second: Position) -> bool:
+
+def opens_late_epoch(positions: Sequence[Position]) -> bool:
     """Whether a count starts at the bottom in an epoch that is not the first, and gives no length for it."""
-    return (first.epoch or 0) > 1 and not first.total and first.count <= second.count - first.count
+    first, second = positions[0], positions[:2][-1]
+    return (first.epoch or 0) > 1 and not first.total and 2 * first.count <= second.count > 0
 
 
 class EpochCounter(Struct, omit_defaults=True):
@@ -51,6 +55,7 @@ class EpochCounter(Struct, omit_defaults=True):
     def at(cls, first: Position, stride: int = 1, resume_step: int | None = None) -> "EpochCounter":
         """Judge from a job's first row, since a resumed job must number its steps as its parent did."""
         self = cls(epoch=first.epoch, count=first.count, first_count=first.count, stride=stride)
+        self.length = first.total or 0
         if first.epoch is None:
             return self
         resumed_beyond = resume_step is not None and resume_step > first.count + stride
@@ -78,6 +83,8 @@ class EpochCounter(Struct, omit_defaults=True):
         """The step of a training row."""
         if new.epoch == self.epoch:
             self.stride = new.count - self.count if new.count > self.count else self.stride
+            if new.total and new.total != self.length:
+                self.length = 0  # Another job or another bar has come in between.
         elif new.epoch is not None and self.epoch is not None:
             self._change_epoch(new, new.epoch, self.epoch)
         self.epoch, self.count = new.epoch, new.count
@@ -91,7 +98,11 @@ class EpochCounter(Struct, omit_defaults=True):
         elif epoch > last_epoch and not self.offset and self.stride >= new.count - self.count > 0:
             self.restarts = False  # Whatever the wording suggested, the count goes on.
         if self.restarts and new.total:
-            self.offset = max(epoch - self.first_epoch, 0) * new.total
+            if epoch == last_epoch + 1 and self.length:  # Epochs may differ in length.
+                self.offset = (self.offset or (last_epoch - self.first_epoch) * self.length) + self.length
+            else:
+                self.offset = max(epoch - self.first_epoch, 0) * new.total
+            self.length = new.total
         elif epoch < last_epoch:
             self.offset = max(self.offset - (last_epoch - epoch) * self.length, 0)
         elif self.restarts and new.count <= self.count:

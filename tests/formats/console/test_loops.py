@@ -4,7 +4,7 @@ import pytest
 
 from runstitch.attempts.filing import Filed
 from runstitch.attempts.tracker import Tracker
-from runstitch.formats.events import Problem, Record
+from runstitch.formats.events import Problem, Record, Resumed
 from support.console import only, read
 
 
@@ -99,6 +99,23 @@ CASES = {
         twice("Train loss: 0.{n}\nEpoch {n}") + "Train loss: 0.3\n",
         {"Train loss": RISING},
     ),
+    "a training's only row": (
+        "Epoch [6][50/100] lr: 0.1, loss: 0.5\n",
+        {"lr": [(550, 0.1)], "loss": [(550, 0.5)]},
+    ),
+    "a first row with no total": ("step 0 loss 0.5\n", {"loss": [(0, 0.5)]}),
+    "a bar with two updates": (
+        twice("\r 1%|# | {n}/63 [00:13<03:17, 3.18s/it, loss=0.{n}]"),
+        {"loss": RISING},
+    ),
+    "epochs of differing lengths": (
+        "".join(
+            f"\rEpoch {epoch}: 50%|# | {count}/{total} [00:13<03:17, 3.18s/it, loss=0.5]"
+            for epoch, total in enumerate((40, 40, 20, 30), 1)
+            for count in (10, total)
+        ),
+        {"loss": [(step, 0.5) for step in (10, 40, 50, 80, 90, 100, 110, 130)]},
+    ),
     "the steps of a printed episode": (twice("  Step {n}:\nreward=0.{n}"), {}),
     "progress of other work": ("".join(f"Processed batch {n}/9, rate: 0.{n}\n" for n in range(1, 9)), {}),
     "worked arithmetic": ("".join(f"Step {n}: The area is {n}.125\n" for n in range(1, 9)), {}),
@@ -108,6 +125,23 @@ CASES = {
 @pytest.mark.parametrize(("log", "expected"), CASES.values(), ids=CASES)
 def test_loop_gives_its_curves(log, expected):
     assert curves(log) == expected
+
+
+@pytest.mark.parametrize(
+    "line", ["step 500 loss 0.25", "391/391 [======] - 140s 357ms/step - loss: 4.17 - val_loss: 4.72"]
+)
+def test_an_only_row_that_cannot_be_placed_is_listed(line):
+    assert read(line + "\n") == [Problem(1, f"1 line looks like results and was not read, such as: {line}")]
+
+
+@pytest.mark.parametrize("line", ["epoch 1/90 loss_weight 0.5", "Test loss: 0.25", "accuracy: 0.9"])
+def test_a_setting_or_an_evaluation_is_no_only_row(line):
+    assert only(Record | Problem, read(line + "\n")) == []
+
+
+def test_an_only_row_does_not_turn_loaded_weights_into_a_resume():
+    log = "Loaded checkpoint /models/base/model.pt\nstep 50/900 loss 0.5\n"
+    assert [type(event) for event in only(Record | Resumed, read(log))] == [Record]
 
 
 def attempts(log):

@@ -49,7 +49,9 @@ def test_windows_line_ends_and_a_missing_last_one_change_no_record(name, sample)
 
 @pytest.mark.parametrize(("name", "sample"), SAMPLES)
 def test_no_trainer_claims_a_line_of_another_format(name, sample):
-    allowed = {name, *(TRAINERS[name].appears_with if name in TRAINERS else ())}
+    # Some samples hold a loop's lines, which are read by their shape.
+    loop = {record.format for record in only(Record, read(sample.text))} & {"loop"}
+    allowed = {name, *loop, *(TRAINERS[name].appears_with if name in TRAINERS else ())}
     for line in sample.text.split("\n"):
         assert {record.format for record in only(Record, read(line + "\n"))} <= allowed
 

@@ -1,44 +1,26 @@
-"""Decides which kinds of line are curves.
-
-A kind waits until one of its fields, or the lines around it, are seen to rise. What looks like results and is
-never believed is reported.
-"""
+"""Decides which kinds of line are curves, and reports those that look like results and never became one."""
 
 import re
 
 from msgspec import Struct, field
 
 from runstitch.formats import vocabulary as words
-from runstitch.formats.console.kinds import (
-    HEADING,
-    NEIGHBOUR,
-    NUMBERED,
-    RECENT_ROWS,
-    Kind,
-    Meaning,
-    Seen,
-    is_borrowed,
-)
-from runstitch.formats.console.line import Line
+from runstitch.formats.console.kinds import RECENT_ROWS, Kind
 from runstitch.formats.console.log import Log
-from runstitch.formats.console.loop import Loop, restore_rounded_counts
-from runstitch.formats.console.pairs import UNNAMED, Row
-from runstitch.formats.console.syntax import BAR_COUNT
-from runstitch.formats.epochs import Position, opens_late_epoch
+from runstitch.formats.console.loop import Loop
+from runstitch.formats.console.row import BORROWED, HEADING, NEIGHBOUR, NUMBERED, UNNAMED, Row
+from runstitch.formats.epochs import opens_late_epoch
 from runstitch.formats.events import OPTIMIZER, Problem
-from runstitch.formats.masking import excerpt
 from runstitch.formats.vocabulary import STEP
 
-UNREAD = "look like results and were not read, such as: "
+UNREAD = " read, such as: "
 
 _MAX_KINDS = 40
 _MAX_WAITING_VALUES = 300
 _MAX_WAITING_RESULTS = 3000
 _ROWS_OF_A_BAR = 40
-"""Lines that are logged beside a bar are more exact, so they get time to show up."""
 _ROWS_TO_NUMBER = 8
 _LONGEST_LIST = 64
-_UNREADABLE_RESULTS, _UNREADABLE = "?results ", "?numbers "
 
 
 class Kinds(Struct, omit_defaults=True):
@@ -47,180 +29,154 @@ class Kinds(Struct, omit_defaults=True):
     prefixes: dict[str, str] = {}
     """By label, for rows of one kind that share their steps."""
 
-    def named(self, name: str, row: Row) -> Kind:
-        if (kind := self.by_name.get(name)) is None:
+    def named(self, name: str) -> Kind:
+        if name not in self.by_name:
             if len(self.by_name) >= _MAX_KINDS:
-                older = [each for each in list(self.by_name)[: -_MAX_KINDS // 4] if each != self.loop.main]
-                del self.by_name[min(older, key=lambda each: self.by_name[each].worth)]
-            kind = self.by_name[name] = Kind(row.line)
-        return kind
+                older = [it for it in self.by_name.items() if it[0] != self.loop.main][: -_MAX_KINDS // 4]
+                del self.by_name[min(older, key=lambda it: (bool(it[1].key), it[1].unread))[0]]
+            self.by_name[name] = Kind()
+        return self.by_name[name]
 
-    def count_unreadable(self, row: Row, line: Line, name: str, *, names_results: bool) -> None:
-        name = (_UNREADABLE_RESULTS if names_results else _UNREADABLE) + name[:60]
-        self.count_unread(self.named(name, row), row, line)
-
-    def qualify(self, row: Row) -> None:
-        if prefix := self.prefixes.get(row.label):
-            _prefix_metrics(row, prefix)
-
-    def count_unread(self, kind: Kind, row: Row, line: Line) -> None:
-        kind.unread += 1
-        total = sum(value for key, value in row.numbers.items() if value % 1 or words.is_result_key(key))
-        kind.first_sum = total if kind.first_sum is None else kind.first_sum
-        kind.varies |= total != kind.first_sum
-        if kind.unread == 2:
-            kind.first_line = row.line
-            key = next(filter(words.is_result_key, row.numbers), next(iter(row.numbers)))
-            is_at_hand = row.line == line.number == row.last_line
-            kind.sample = excerpt(line.text if is_at_hand else f"{key}: {row.numbers[key]:g}")
-
-    def add(self, seen: Seen, kind: Kind, meaning: Meaning, log: Log) -> bool:
-        row = seen.row
-        if row.totals and kind.part_epoch_from_step(row, meaning):
-            meaning = seen.meaning
-        is_relabelled = row.label != kind.label and (kind.waiting or kind.last)
-        if is_relabelled and self._shares_a_step(seen, kind, meaning):
-            self.qualify(row)
-            kind.unread -= kind.key is None
-            meaning = seen.meaning
-            kind = self.named(meaning.name, row)
+    def add(self, row: Row, log: Log) -> bool:
+        """Report a row, or let it wait. Return whether its kind is believed."""
+        kind = self.named(row.meaning.kind)
+        row = kind.part_epoch_from_step(row)
+        if row.label != kind.label and (prefix := self._new_prefix(row, kind)):
+            self.prefixes[row.label], row = prefix, row.prefixed(prefix)
+            kind = self.named(row.meaning.kind)
         kind.label = row.label
         if kind.key:
-            self.loop.emit(kind, seen, meaning, log)
-            return True
-        if not kind.waiting:
-            kind.logged_before = log.memory.logged
-        kind.waiting.append(seen)
-        is_worth_more = meaning.is_trained and meaning.counters and not meaning.split
-        most = _MAX_WAITING_RESULTS if is_worth_more else _MAX_WAITING_VALUES
-        is_full = len(kind.waiting) >= RECENT_ROWS and (
-            len(kind.waiting) * len(row.numbers) > most or not meaning.is_telling
+            self.loop.emit(kind, row, log)
+        else:
+            self._wait(kind, row, log)
+        return bool(kind.key)
+
+    def _new_prefix(self, row: Row, kind: Kind) -> str:
+        """The words that tell a row from the last one at the same step, such as an environment's name."""
+        if row.is_bar or row.label in self.prefixes or len(self.prefixes) >= _MAX_KINDS // 2:
+            return ""
+        key = kind.key or next(iter(row.meaning.counters), NEIGHBOUR)
+        last, new = kind.waiting[-1].position(key) if kind.waiting else kind.last, row.position(key)
+        is_same_step = last and new and new.order == last.order
+        return (
+            " ".join(it for it in row.label.split() if it not in kind.label.split()) if is_same_step else ""
         )
-        if is_full or len(kind.waiting) <= RECENT_ROWS or kind.is_news(meaning):
-            self._judge(kind, meaning, log, self._key_beside_main(kind, meaning, log), must=is_full)
-        if is_full and kind.waiting:
-            kind.dropped += len(kind.waiting) // 2 * meaning.is_telling
-            del kind.waiting[: len(kind.waiting) // 2]
-        return kind.key is not None
 
-    def _shares_a_step(self, seen: Seen, kind: Kind, meaning: Meaning) -> bool:
-        """Whether this is the same step again under another label, such as an environment's name."""
-        key, label = kind.key or (meaning.counters[0] if meaning.counters else NEIGHBOUR), seen.row.label
-        last = kind.waiting[-1].position(key, kind.waiting[-1].meaning) if kind.waiting else kind.last
-        new, own = seen.position(key, meaning), [it for it in label.split() if it not in kind.label.split()]
-        if not (own and last and new and new.order == last.order) or label in self.prefixes:
+    def _wait(self, kind: Kind, row: Row, log: Log) -> None:
+        rows, meaning = kind.waiting, row.meaning
+        if not rows:
+            kind.logged_before = log.memory.logged
+        has_moved = not rows or any(rows[-1].numbers.get(key) != row.numbers[key] for key in meaning.counters)
+        rows.append(row)
+        is_worth_more = meaning.names_training and meaning.counters and not meaning.split
+        room = (_MAX_WAITING_RESULTS if is_worth_more else _MAX_WAITING_VALUES) * meaning.names_results
+        is_full = len(rows) >= RECENT_ROWS and len(rows) * len(row.numbers) > room
+        # A long wait is looked at again only now and then.
+        if is_full or has_moved or len(rows) < RECENT_ROWS or len(rows) % RECENT_ROWS == 0:
+            self._judge(kind, log, self.loop.shared_counter(row, log), can_wait=not is_full)
+        if is_full and not kind.key:
+            kind.dropped += len(rows) // 2 * meaning.names_results
+            del rows[: len(rows) // 2]
+
+    def _judge(self, kind: Kind, log: Log, key: str | None = None, *, can_wait: bool) -> None:
+        key = key or kind.find_counter() or (None if can_wait else self._last_resort(kind, log))
+        if key is None:
+            return
+        is_exact = kind.make_counts_exact(key, log.resume_step)
+        if can_wait and (not is_exact or self._is_too_early(kind, key, log)):
+            return
+        if self._lists_samples(kind, key, log, can_wait=can_wait):
+            return
+        if (counter := self.loop.counter_for(kind, key, log)) is not None:
+            kind.key, kind.counter, kind.unread = key, counter, kind.dropped
+            is_main = kind.waiting[-1].meaning.kind == self.loop.main
+            self._release(list(self.by_name.values()) if is_main else [kind], log)
+
+    def _is_too_early(self, kind: Kind, key: str, log: Log) -> bool:
+        """Whether a kind should show more before it sets the job's steps."""
+        if self.loop.has_steps(log):
             return False
-        if len(self.prefixes) < _MAX_KINDS // 2 and not seen.row.is_bar:
-            self.prefixes[label] = " ".join(own)
-        return label in self.prefixes
+        row = kind.waiting[-1]
+        if row.is_bar and len(kind.waiting) < _ROWS_OF_A_BAR:
+            return True  # Lines beside a bar are more exact, so they get time to show up.
+        # A job that opens at `epoch 21 step 10` has no steps until it shows how long an epoch is.
+        positions = kind.positions(key)
+        is_late = opens_late_epoch(positions) and positions[-1].epoch == positions[0].epoch
+        return is_late and row.meaning.names_training and not log.resume_step
 
-    def _judge(self, kind: Kind, meaning: Meaning, log: Log, key: str | None = None, *, must: bool) -> None:
-        """Believe a kind if its rows allow it. With `must`, no more of them can be waited for."""
-        loop, row = self.loop, kind.waiting[-1].row
-        key = key or kind.find_counter(meaning)
-        if key is None and must:
-            key = self._last_resort(kind, meaning, log)
-        if key is None or not restore_rounded_counts(kind, key, log.resume_step, must=must):
-            return
-        if not (words.counter_in(key) or is_borrowed(key)) and self._lists_samples(kind, key, log, must):
-            return
-        if not (must or loop.has_steps(log)):
-            positions = kind.positions(key)
-            is_late = len(positions) > 1 and opens_late_epoch(*positions[:2]) and not log.resume_step
-            # A job that opens at `epoch 21 step 10` has no steps until it shows how long an epoch is.
-            if (is_late and positions[-1].epoch == positions[0].epoch and meaning.is_trained) or (
-                row.is_bar and len(kind.waiting) < _ROWS_OF_A_BAR
-            ):
-                return
-        if (counter := loop.counter_for(kind, key, meaning, log)) is not None:
-            kind.believe(key, counter)
-            self._release(kind, meaning, log)
-
-    def _lists_samples(self, kind: Kind, key: str, log: Log, must: bool) -> bool:
+    def _lists_samples(self, kind: Kind, key: str, log: Log, *, can_wait: bool) -> bool:
         """A short list between two steps, such as `gen[0] reward=1`, counts that step's samples."""
-        others = (it.waiting[0].meaning for it in self.by_name.values() if it.waiting and it is not kind)
-        has_steps = not must and any(it.is_trained and it.name.startswith(STEP) for it in others)
-        row = kind.waiting[-1].row
+        if key in BORROWED or words.counter_in(key) or kind.logged_before != log.memory.logged:
+            return False
+        row = kind.waiting[-1]
         is_short = not row.totals and row.numbers.get(key, 0) < min(len(kind.waiting) + 1, _LONGEST_LIST)
-        return (has_steps or log.memory.is_training) and is_short and kind.logged_before == log.memory.logged
+        others = (it.waiting[0].meaning for it in self.by_name.values() if it.waiting and it is not kind)
+        expects_steps = can_wait and any(it.names_training and it.kind.startswith(STEP) for it in others)
+        return is_short and (log.memory.is_training or expects_steps)
 
-    def _key_beside_main(self, kind: Kind, meaning: Meaning, log: Log) -> str | None:
-        """One row is enough, if it keeps step with the main loop."""
-        seen = kind.waiting[-1]
-        key, position = self._shared_counter(seen, meaning)
-        if not self.loop.has_steps(log) or key == BAR_COUNT:
+    def _last_resort(self, kind: Kind, log: Log) -> str | None:
+        """The counter of results in which nothing was seen to rise."""
+        row = kind.waiting[-1]
+        meaning, key = row.meaning, next(iter(row.meaning.counters), HEADING)
+        if meaning.split or log.memory.claimed_by or not meaning.names_results:
             return None
-        is_plain = position and (meaning.is_telling or position.count > 10 or not meaning.counters)
-        return key if position and is_plain and self.loop.is_near(position, meaning, log) else None
-
-    def _shared_counter(self, seen: Seen, meaning: Meaning) -> tuple[str, Position | None]:
-        """The field by which a row could follow the main loop. A count with no name may be of anything."""
-        key = next(iter(meaning.counters), self.loop.key)
-        is_fit = key in seen.row.numbers and (key[0] != UNNAMED or key == self.loop.key or meaning.split)
-        return key, seen.position(key, meaning) if is_fit else None
-
-    def _last_resort(self, kind: Kind, meaning: Meaning, log: Log) -> str | None:
-        """A lone row counts if it follows on a resume. A loss that nothing counts is numbered."""
-        if meaning.split or log.memory.claimed_by or not meaning.is_telling:
-            return None
-        key, start = next(iter(meaning.counters), HEADING), log.resume_step
-        last = kind.waiting[-1].position(key, meaning)
-        if last and start and not self.loop.main and last.unit == STEP and start < last.count <= 2 * start:
-            return None if key == BAR_COUNT else key
+        if (last := row.position(key)) and not self.loop.main:
+            start = log.resume_step or 0
+            if last.unit == STEP and start < last.count <= 2 * start and not row.is_bar:
+                return key
+            # The only row of a training. A setting or a checkpoint's summary has no total, and is no first.
+            if len(kind.waiting) == 1 and _gives_loss(row) and (last.total or last.count <= 1):
+                return key
         if not (kind.varies and len(kind.waiting) >= _ROWS_TO_NUMBER):
             return None
-        if last and meaning.counters and key[0] != UNNAMED and meaning.is_trained and last.unit != STEP:
-            return key  # Each batch of a long epoch
-        has_loss = any("loss" in name.lower() for name in meaning.metrics)
-        return NUMBERED if has_loss and not meaning.counters else None
+        if not meaning.counters:
+            return NUMBERED if any(map(words.is_loss_key, meaning.metrics)) else None
+        is_batch_of_long_epoch = last and last.unit != STEP and key[0] != UNNAMED and meaning.names_training
+        return key if is_batch_of_long_epoch else None
 
-    def _release(self, kind: Kind, meaning: Meaning, log: Log) -> None:
-        """Report a kind's rows and, with the main loop's, those of the other kinds that keep step with it."""
-        others = list(self.by_name.values()) if meaning.name == self.loop.main else [kind]
-        waiting = sorted(
-            ((it, each) for each in others for it in each.waiting), key=lambda it: it[0].row.line
-        )
-        first = kind.positions(kind.key or NUMBERED)[0]
-        for each in others:
-            each.waiting = []
-        for seen, each in waiting:
-            own = seen.meaning
-            key, position = self._shared_counter(seen, own)
-            if each.key is None and position and not seen.row.is_bar and (own.is_telling or not own.counters):
-                is_start = (
-                    position.unit == first.unit and 0 <= first.count - position.count <= log.memory.stride
-                )
-                is_start &= position.epoch in (None, first.epoch) and position.total in (None, first.total)
-                if (is_start and not position.is_within_epoch) or self.loop.is_near(position, own, log):
-                    each.believe(key, OPTIMIZER)
-                    each.unread, each.waiting = len(each.waiting), []
-            if each.key:
-                self.loop.emit(each, seen, own, log)
+    def _release(self, kinds: list[Kind], log: Log) -> None:
+        """Report the waiting rows of a believed kind, and those of the others that keep step with it."""
+        rows = sorted(((row, kind) for kind in kinds for row in kind.waiting), key=lambda it: it[0].line)
+        for kind in kinds:
+            kind.waiting = []
+        for row, kind in rows:
+            may_join = not (kind.key or row.is_bar or row.meaning.may_be_settings)
+            if may_join and (key := self.loop.shared_counter(row, log)):
+                kind.key, kind.counter, kind.unread, kind.waiting = key, OPTIMIZER, len(kind.waiting), []
+            if kind.key:
+                self.loop.emit(kind, row, log)
             else:
-                each.waiting.append(seen)
+                kind.waiting.append(row)
 
     def close(self, log: Log) -> None:
-        for kind in sorted(self.by_name.values(), key=lambda each: -len(each.waiting)):
-            if kind.waiting and (len(kind.waiting) > 2 or not kind.waiting[-1].row.is_bar):
-                self._judge(kind, kind.waiting[-1].meaning, log, must=True)
-        for name, kind in self.by_name.items():
-            if kind.unread > 2 and kind.varies and self._looks_like_results(name, kind, log):
-                log.emit(Problem(kind.first_line, f"{kind.unread:,} lines {UNREAD}{kind.sample}"))
-
-    def _looks_like_results(self, name: str, kind: Kind, log: Log) -> bool:
-        """In a log with no curve, any table of numbers may be the one that was meant."""
-        if kind.key:
-            return True
-        is_other_work = words.says_other_work(kind.sample) and not words.is_trained_key(kind.sample)
-        if is_other_work or re.search(r"\w\(\w+=", kind.sample):
-            return False
-        if name.startswith(_UNREADABLE_RESULTS):
-            return True
-        has_curve = log.memory.claimed_by or any(each.key for each in self.by_name.values())
-        is_telling = bool(kind.waiting) and kind.waiting[-1].meaning.is_telling
-        return is_telling or (not has_curve and kind.unread >= _ROWS_TO_NUMBER)
+        # Lines go before bars that were only glimpsed, which count only if there is nothing else.
+        for kind in sorted(self.by_name.values(), key=lambda it: (_is_glimpse(it), -len(it.waiting))):
+            if kind.waiting and not (_is_glimpse(kind) and self.loop.has_steps(log)):
+                self._judge(kind, log, can_wait=False)
+        has_curve = bool(log.memory.claimed_by) or any(kind.key for kind in self.by_name.values())
+        for kind in self.by_name.values():
+            if _is_missed(kind, has_curve=has_curve):
+                lines = f"{kind.unread:,} lines look like results and were"
+                lines = lines if kind.unread > 1 else "1 line looks like results and was"
+                log.emit(Problem(kind.sample[0], f"{lines} not{UNREAD}{kind.sample[1]}"))
 
 
-def _prefix_metrics(row: Row, prefix: str) -> None:
-    metrics = Seen(row).meaning.metrics
-    row.numbers = {f"{prefix}/{key}" if key in metrics else key: it for key, it in row.numbers.items()}
+def _is_glimpse(kind: Kind) -> bool:
+    return 0 < len(kind.waiting) <= 2 and kind.waiting[-1].is_bar
+
+
+def _gives_loss(row: Row) -> bool:
+    """Whether a row gives a measured loss or reward, and not such as `loss_weight: 0.5`."""
+    return any(words.is_outcome_key(key) and value % 1 for key, value in row.numbers.items())
+
+
+def _is_missed(kind: Kind, *, has_curve: bool) -> bool:
+    """In a log with no curve, a single loss or any table of numbers may be what was meant."""
+    recurs, sample = kind.unread > 2 and kind.varies, kind.sample[1]
+    if kind.key:
+        return recurs
+    if (words.says_other_work(sample) and not words.is_trained_key(sample)) or re.search(r"\w\(\w+=", sample):
+        return False
+    if not has_curve and 0 < kind.unread <= 2 and kind.names_results:
+        return any(_gives_loss(row) and not row.meaning.split for row in kind.waiting)
+    return recurs and (kind.names_results or (not has_curve and kind.unread >= _ROWS_TO_NUMBER))

@@ -7,7 +7,8 @@ from msgspec import Struct
 from runstitch.formats.console.line import Line
 from runstitch.formats.console.literals import MAX_DEPTH, MAX_KEYS, Flattener, Malformed, numbers_among
 from runstitch.formats.console.numbers import parse_number
-from runstitch.formats.console.pairs import UNNAMED, Row, metrics_in, row_in
+from runstitch.formats.console.pairs import metrics_in, row_in
+from runstitch.formats.console.row import UNNAMED
 from runstitch.formats.masking import is_secret_key
 from runstitch.formats.vocabulary import counter_in
 
@@ -57,9 +58,6 @@ class Block(Struct, omit_defaults=True):
     @property
     def is_cut_short(self) -> bool:
         return self.flattener is not None and self.flattener.is_open
-
-    def row(self) -> Row:
-        return Row(self.numbers, self.label, last_line=self.last_line)
 
     def _take_part_of_dict(self, text: str, flattener: Flattener) -> bool:
         if not (_CONTINUES_DICT if flattener.is_open else _OPENS_DICT).match(text):

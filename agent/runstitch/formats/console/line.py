@@ -65,6 +65,9 @@ class Line(Struct):
     """The file ends here, with no line end."""
     may_be_numbered: bool = False
     """Its label is srun's `100: `, which some loops print as their step."""
+    is_in_block: bool = False
+    is_idle: bool = False
+    """It was of no use, and would be of none with other digits."""
 
     @classmethod
     def parse(cls, number: int, raw: bytes) -> "Line":

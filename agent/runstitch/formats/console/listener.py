@@ -60,16 +60,9 @@ class Listener(Struct, omit_defaults=True):
         """Take the next line while a block is open. True if it belongs to the block."""
         return False
 
-    def repeats(self) -> bool:
-        """Whether lines like the one that it took last would change nothing in it but the step."""
-        return False
-
-    def accepts(self) -> Callable[[bytes], object] | None:
-        """A further test for such lines."""
+    def repeats(self) -> Callable[[bytes], object] | None:
+        """If lines like the one that it took last would change nothing but the step: a test for them."""
         return None
-
-    def skip(self, steps: int) -> None:
-        """Such lines were read in bulk."""
 
     def pause(self, log: Log) -> None:
         """Report a running total at the end of a piece."""

@@ -74,8 +74,6 @@ class Log:
         self._paced_keys: tuple[str, ...] = ()
         self.wants_next_bar = False
         """Else only the last of the redraws that follow a bar is looked at."""
-        self.ignored: Line | None = None
-        """The latest line that was of no use, and would be of none with other digits."""
         self.unsearched = (b"", 0, 0)
         """Bytes that may hold a date: a window, and the part of it from the last search to this line."""
 

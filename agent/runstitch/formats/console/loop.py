@@ -4,41 +4,40 @@ import re
 
 from msgspec import Struct, field
 
+from runstitch.formats import events
 from runstitch.formats import vocabulary as words
-from runstitch.formats.console.kinds import HEADING, NEIGHBOUR, NUMBERED, Kind, Meaning, Seen, is_borrowed
+from runstitch.formats.console.kinds import Kind
 from runstitch.formats.console.log import Log
-from runstitch.formats.console.numbers import MULTIPLES, SECONDS
-from runstitch.formats.console.pairs import UNNAMED
-from runstitch.formats.counting import is_step, named_as_test, unrounded
-from runstitch.formats.epochs import EpochCounter, Position, opens_late_epoch
-from runstitch.formats.events import (
-    ACROSS_EPOCHS,
-    LATEST_STEP,
-    OPTIMIZER,
-    RECORD,
-    RECORD_NUMBER,
-    Ended,
-    Plan,
-    Problem,
-    Restarted,
+from runstitch.formats.console.numbers import SECONDS
+from runstitch.formats.console.row import (
+    BAR_COUNT,
+    BORROWED,
+    HEADING,
+    NEIGHBOUR,
+    NUMBERED,
+    UNNAMED,
+    Row,
+    unit_in,
 )
+from runstitch.formats.counting import named_as_test
+from runstitch.formats.epochs import EpochCounter, Position, opens_late_epoch
+from runstitch.formats.events import OPTIMIZER, Ended, Plan, Problem, Restarted
 from runstitch.formats.vocabulary import STEP
 
 NAME = "loop"
-_MAX_KEYS_KEPT = 24
+_MAX_TIME_UNITS = 24
 _FINE_TUNING = re.compile(r"(?<![a-z])(?:sft|dpo|fine.?tun)", re.IGNORECASE)
+_SOURCES = {NUMBERED: events.RECORD_NUMBER, NEIGHBOUR: events.LATEST_STEP}
 
 
 class Loop(Struct, omit_defaults=True):
-    main: str | None = None
-    """The kind that sets the steps, unless a known trainer does."""
-    unit: str = STEP
+    main: str = ""
+    """The kind that sets the steps, unless a known trainer does. The next five fields are about it."""
     key: str = ""
+    first: Position = field(default_factory=lambda: Position(0))
     total: int | None = None
-    is_telling: bool = False
-    counts_from_zero: bool = False
+    names_results: bool = False
     epochs: EpochCounter = field(default_factory=EpochCounter)
-    has_laps: bool = False
     first_epoch_ended_at: int | None = None
     """How many steps had been logged when the first epoch gave its results."""
     arm: str = ""
@@ -48,185 +47,184 @@ class Loop(Struct, omit_defaults=True):
     time_units: dict[str, str] = {}
 
     def has_steps(self, log: Log) -> bool:
-        return self.main is not None or log.memory.claimed_by is not None
+        return bool(self.main or log.memory.claimed_by)
 
-    def is_near(self, position: Position, meaning: Meaning, log: Log, slack: int = 1) -> bool:
-        """Whether a row keeps step with the main loop."""
-        memory = log.memory
-        if memory.last_step is None or position.unit != self.unit:
-            return False
-        if meaning.split and (position.is_within_epoch or position.total not in (None, self.total)):
-            return False
-        return -1 <= (self.epochs.step_of(position) - memory.last_step) / (slack * memory.stride) <= 2
+    def shared_counter(self, row: Row, log: Log) -> str | None:
+        """The field by which a row keeps step with the main loop, for which one row is proof enough."""
+        meaning = row.meaning
+        key = next(iter(meaning.counters), self.key)
+        if key not in row.numbers or key == BAR_COUNT or not (position := row.position(key)):
+            return None
+        is_anonymous = key[0] == UNNAMED and key != self.key and not meaning.split
+        may_be_chance = meaning.may_be_settings and (position.count <= 10 or log.memory.last_step is None)
+        return key if not (is_anonymous or may_be_chance) and self._keeps_step(position, row, log) else None
 
-    def counter_for(self, kind: Kind, key: str, meaning: Meaning, log: Log) -> str | None:
+    def _keeps_step(self, position: Position, row: Row, log: Log, slack: int = 1) -> bool:
+        first, last_step, stride = self.first, log.memory.last_step, log.memory.stride
+        if position.unit != first.unit or not self.has_steps(log):
+            return False
+        if last_step is None:
+            is_alike = position.epoch in (None, first.epoch) and position.total in (None, first.total)
+            is_at_start = 0 <= first.count - position.count <= stride and not position.is_within_epoch
+            return bool(self.main) and is_alike and is_at_start
+        if row.meaning.split and (position.is_within_epoch or position.total not in (None, self.total)):
+            return False
+        return -1 <= (self.epochs.step_of(position) - last_step) / (slack * stride) <= 2
+
+    def counter_for(self, kind: Kind, key: str, log: Log) -> str | None:
         """The axis of a kind whose `key` rises; None for a validation that counts its own batches."""
-        positions = kind.positions(key)
-        last, is_in_between = positions[-1], kind.logged_before == log.memory.logged
-        is_next = is_in_between and last.unit == self.unit and not meaning.split and meaning.is_telling
         if key == NUMBERED:
-            return RECORD
-        if self.main and is_next and not kind.waiting[-1].row.is_bar and meaning.counters:
-            # A loop that starts when the last one has stopped is the next training.
-            has_ended = not log.memory.is_training or any(map(_FINE_TUNING.search, meaning.metrics))
-            has_ended |= not (self.is_telling or self.is_near(last, meaning, log))  # It prepared the data.
-            if not set(meaning.metrics).isdisjoint(log.memory.keys):
-                self.main = None if not self.is_near(last, meaning, log) or has_ended else self.main
-            elif has_ended and any("loss" in name.lower() for name in meaning.metrics):
-                log.emit(Restarted(is_new_training=True))
-                self.main = None
-        if self.has_steps(log) and self.is_near(last, meaning, log):
+            return events.RECORD
+        row, positions, memory = kind.waiting[-1], kind.positions(key), log.memory
+        last, is_in_between = positions[-1], kind.logged_before == memory.logged
+        if self.main and is_in_between and self._is_next_training(row, last, log):
+            self.main = ""
+        if self._keeps_step(last, row, log):
             return OPTIMIZER
-        if meaning.split and last.unit == STEP and key != NEIGHBOUR:
-            stride = last.count - positions[max(len(positions) - 2, 0)].count
+        if not row.meaning.split:
+            if self.has_steps(log):
+                return self._own_counter(last, row)
+            self._begin(row, key, positions, log)
+            return OPTIMIZER
+        if last.unit == STEP and key != NEIGHBOUR:
+            stride = last.count - positions[-2:][0].count
             has_own_total = last.total and (last.total != self.total if self.main else stride == 1)
-            if last.is_within_epoch or has_own_total:
+            is_off_the_steps = is_in_between or last.count > (memory.last_step or last.count)
+            if last.is_within_epoch or has_own_total or (self.has_steps(log) and is_off_the_steps):
                 return None
-            if self.has_steps(log) and (is_in_between or last.count > (log.memory.last_step or last.count)):
-                return None
-        if not self.has_steps(log):
-            if not meaning.split:
-                self._begin(kind, key, positions, meaning, log)
-            return OPTIMIZER
-        if meaning.split and last.unit == self.unit and (log.memory.last_step is not None or self.main):
-            return OPTIMIZER
-        return self.own_counter(last, meaning)
+        is_on_the_steps = last.unit == self.first.unit and (self.main or memory.last_step is not None)
+        return OPTIMIZER if is_on_the_steps or not self.has_steps(log) else self._own_counter(last, row)
 
-    def own_counter(self, position: Position, meaning: Meaning) -> str:
-        return position.unit if position.unit != self.unit else f"{meaning.metrics[0][:40]} {position.unit}"
+    def _is_next_training(self, row: Row, last: Position, log: Log) -> bool:
+        """Whether a loop that starts when the main one has gone quiet takes its place."""
+        meaning = row.meaning
+        is_loop = meaning.names_results and meaning.counters and not (meaning.split or row.is_bar)
+        if not is_loop or last.unit != self.first.unit:
+            return False
+        keeps_step = self._keeps_step(last, row, log)
+        has_ended = not log.memory.is_training or any(map(_FINE_TUNING.search, meaning.metrics))
+        if not set(meaning.metrics).isdisjoint(log.memory.keys):
+            return has_ended or not keeps_step
+        only_prepared_data = not (self.names_results or keeps_step)
+        if is_new := (has_ended or only_prepared_data) and any(map(words.is_loss_key, meaning.metrics)):
+            log.emit(Restarted(is_new_training=True))
+        return is_new
 
-    def _begin(self, kind: Kind, key: str, positions: list[Position], meaning: Meaning, log: Log) -> None:
-        first, memory = positions[0], log.memory
-        stride = min((each.count - first.count for each in positions if each.count > first.count), default=1)
-        self.main, self.key, self.unit, self.is_telling = meaning.name, key, first.unit, meaning.is_telling
-        self.total, self.counts_from_zero, self.has_laps = (
-            first.total,
-            first.count == 0 and stride == 1,
-            False,
-        )
-        self.epochs = EpochCounter.at(first, stride, log.resume_step)
-        if len(positions) > 1 and opens_late_epoch(*positions[:2]) and not self.epochs.offset:
+    def _own_counter(self, position: Position, row: Row) -> str:
+        unit = position.unit
+        return f"{row.meaning.metrics[0][:40]} {unit}" if unit == self.first.unit else unit
+
+    def _begin(self, row: Row, key: str, positions: list[Position], log: Log) -> None:
+        first = positions[0]
+        self.main, self.names_results = row.meaning.kind, row.meaning.names_results
+        self.key, self.first, self.total = key, first, first.total
+        # With one row and no resume, nothing says that it is not the first of its training.
+        unknown = 1 if log.resume_step or len(positions) > 1 else max(first.count, 1)
+        strides = [each.count - first.count for each in positions if each.count > first.count]
+        log.memory.stride = min(strides, default=unknown)
+        self.epochs = EpochCounter.at(first, log.memory.stride, log.resume_step)
+        if opens_late_epoch(positions) and not self.epochs.offset:
             self.epochs.place_by_length(positions)
             if positions[-1].epoch == first.epoch:
                 doubt = f"Steps are counted from the start of epoch {first.epoch}: its length is not known."
-                log.emit(Problem(kind.waiting[-1].row.line, doubt))
-        memory.stride = stride
+                log.emit(Problem(row.line, doubt))
 
-    def emit(self, kind: Kind, seen: Seen, meaning: Meaning, log: Log) -> None:
-        row, key = seen.row, kind.key or NUMBERED
-        if (position := seen.position(key, meaning)) is None:
+    def emit(self, kind: Kind, row: Row, log: Log) -> None:
+        last, is_main = kind.last, row.meaning.kind == self.main and not log.memory.claimed_by
+        if (position := self._position(kind, row, log, is_main=is_main)) is None:
             kind.unread += 1
             return
-        last, is_main = kind.last, meaning.name == self.main and not log.memory.claimed_by
-        source = "progress bar" if row.is_bar else "logged" if position.unit == STEP else position.unit
-        if is_borrowed(key):
-            source = RECORD_NUMBER if key == NUMBERED else LATEST_STEP if key == NEIGHBOUR else source
-            position = Position(last.count + 1 if last else 1) if key == NUMBERED else position
-        elif row.units and last and row.units.get(key, " ")[-1] in MULTIPLES:
-            expected, half = last.count + log.memory.stride, precision_of(row.units[key]) / 2
-            if position.count - half <= expected < position.count + 2 * half:
-                position.count = expected
-        if position.total and position.epoch is None and not is_borrowed(key):
-            self._count_laps(position, last, is_main, log)
         if row.is_redrawn and last and position.order == last.order:
             return
-        kind.last, step = position, position.count
+        source = "progress bar" if row.is_bar else "logged" if position.unit == STEP else position.unit
+        source = _SOURCES.get(kind.key, source)
         if is_main:
-            self._follow_the_arm(position, log)
-            step = self.epochs.advance(position)
+            step, self.total = self._main_step(position, log), position.total
             if self.epochs.restarts and position.epoch is not None and not row.is_bar:
-                source = ACROSS_EPOCHS
-        elif kind.counter == OPTIMIZER:
-            has_risen = last is not None and position.order > last.order and not is_borrowed(key)
-            is_counting = has_risen and log.memory.is_training and not meaning.split and self.has_steps(log)
-            if is_counting and not self.is_near(position, meaning, log, slack=5):
-                kind.counter = self.own_counter(position, meaning)  # It only seemed to keep step.
-            else:
-                step = self.epochs.step_of(position)
-        if kind.counter != OPTIMIZER and position.epoch is not None and position.unit == STEP:
-            kind.epochs = kind.epochs or EpochCounter.at(position)
-            step = kind.epochs.advance(position)
-        metrics = self._metrics(kind, seen, meaning, is_main, log)
-        if record := log.build(row.line, NAME, min(step, 10**15), metrics, is_validation=bool(meaning.split)):
-            record.counter, record.step_source = kind.counter, source
-            record.time, record.estimated_time = row.time, seen.estimated_time
-            record.time_units = self.time_units if row.units else None
-            total = position.total if is_main and position.epoch is None and not row.is_bar else None
-            tells_total = total and log.is_new_total(total, step)
-            log.emit(record, sets_pace=is_main)
-            if is_main:
-                self.total = position.total
-            if tells_total:
-                log.emit(Plan(total))
-            if self.counts_from_zero and step + 1 == total:
-                log.emit(Ended("completed", f"It logged step {step} of {total}, counting from 0."))
+                source = events.ACROSS_EPOCHS
+        else:
+            step = self._side_step(kind, row, position, log)
+        kind.last, metrics = position, self._metrics(kind, row, is_main=is_main)
+        if not is_main:
+            metrics = self._named_apart(metrics, kind, row, log)
+        record = log.build(row.line, NAME, min(step, 10**15), metrics, is_validation=bool(row.meaning.split))
+        if record is None:
+            return
+        record.counter, record.step_source = kind.counter, source
+        record.time, record.estimated_time = row.time, row.estimated_time
+        record.time_units = self.time_units if row.time_units else None
+        total = position.total if is_main and position.epoch is None and not row.is_bar else None
+        tells_total = total and log.is_new_total(total, step)
+        log.emit(record, sets_pace=is_main)
+        if tells_total:
+            log.emit(Plan(total))
+        if self.first.count == 0 and log.memory.stride == 1 and step + 1 == total:
+            log.emit(Ended("completed", f"It logged step {step} of {total}, counting from 0."))
 
-    def _metrics(self, kind: Kind, seen: Seen, meaning: Meaning, is_main: bool, log: Log) -> dict[str, float]:
-        metrics = seen.row.numbers.copy()
-        for name in (*meaning.unmeasured, kind.key or ""):
-            metrics.pop(name, None)
-        if meaning.epoch_key and meaning.epoch_key != kind.key:
-            metrics.pop(meaning.epoch_key, None)
-            if not seen.row.is_bar:
-                metrics = {meaning.epoch_name: seen.row.numbers[meaning.epoch_key], **metrics}
-        elif is_main and kind.key == HEADING and seen.heading and seen.heading.epoch is not None:
-            metrics = {words.EPOCH: seen.heading.epoch, **metrics}
-        for name, unit in seen.row.units.items():
-            # After `980ms`, `1.02s` is 1020.
-            if unit in SECONDS and name in metrics:
-                if name not in self.time_units and len(self.time_units) < _MAX_KEYS_KEPT:
-                    self.time_units = {name: unit} | self.time_units
-                metrics[name] *= SECONDS[unit] / SECONDS[self.time_units.get(name, unit)]
-        if meaning.split:
-            self.has_validated |= meaning.split == words.VALIDATION
-            return named_as_test(metrics) if meaning.split == words.TEST and self.has_validated else metrics
-        if is_main:
-            return metrics
-        taken = log.memory.keys
-        if kind.counter == OPTIMIZER and log.memory.claimed_by and (label := seen.row.label):
-            return {f"{label}/{name}" if name in taken else name: it for name, it in metrics.items()}
-        if seen.row.is_bar and self.unit == STEP:
-            # Lines are more exact than the bar beside them.
-            return {name: it for name, it in metrics.items() if name not in taken}
-        if kind.counter == OPTIMIZER:
-            return metrics
-        # One name cannot run along two counters.
-        return {f"{kind.counter}/{name}" if name in taken else name: it for name, it in metrics.items()}
+    def _position(self, kind: Kind, row: Row, log: Log, *, is_main: bool) -> Position | None:
+        """Where a row stands, given the rows of its kind before it."""
+        last = kind.last or Position(0)
+        if kind.key == NUMBERED:
+            return Position(last.count + 1)
+        if (position := row.position(kind.key)) is None or kind.key in BORROWED:
+            return position
+        expected, precision = last.count + log.memory.stride, row.rounded_to.get(kind.key, 0)
+        if kind.last and position.count - precision / 2 <= expected < position.count + precision:
+            position.count = expected
+        if position.total and position.epoch is None and position.unit == STEP:
+            # A count that starts again is in its next epoch, if its wording or an epoch's results say so.
+            starts_again = position.count < last.count > 0.6 * position.total
+            follows_results = is_main and starts_again and self.first_epoch_ended_at == log.memory.logged
+            if position.goes_in_laps or follows_results or (is_main and last.epoch):
+                position.epoch = (last.epoch or 1) + starts_again
+                if is_main and self.epochs.epoch is None:
+                    self.epochs.epoch, self.epochs.restarts = 1, True
+        return position
 
-    def _count_laps(self, position: Position, last: Position | None, is_main: bool, log: Log) -> None:
-        """Give an epoch to a count that starts again, if its wording or an epoch's results explain that."""
-        is_new_lap = last is not None and position.count < last.count > 0.6 * (position.total or 0)
-        if is_main and is_new_lap and self.first_epoch_ended_at == log.memory.logged:
-            self.has_laps = True
-        if position.unit == STEP and (position.goes_in_laps or (is_main and self.has_laps)):
-            position.epoch = ((last and last.epoch) or 1) + is_new_lap
-            if is_main and self.epochs.epoch is None:
-                self.epochs.epoch, self.epochs.restarts = 1, True
-
-    def _follow_the_arm(self, position: Position, log: Log) -> None:
-        """A count that starts over under another fold or seed is another training, not a restart."""
+    def _main_step(self, position: Position, log: Log) -> int:
+        memory = log.memory
         if self.trained_arm != self.arm:
-            is_low = (position.epoch or 0) <= 1 and position.count <= log.memory.stride
-            if is_low and self.trained_arm and log.memory.stride < (log.memory.last_step or 0):
+            # A count that starts over under another fold or seed is another training, not a restart.
+            is_low = (position.epoch or 0) <= 1 and position.count <= memory.stride
+            if is_low and self.trained_arm and memory.stride < (memory.last_step or 0):
                 log.emit(Restarted(is_new_training=True))
             self.trained_arm = self.arm
+        self.epochs.stride = memory.stride  # It has not seen the lines that were read in bulk.
+        return self.epochs.advance(position)
 
+    def _side_step(self, kind: Kind, row: Row, position: Position, log: Log) -> int:
+        if kind.counter == OPTIMIZER:
+            has_risen = kind.last and position.order > kind.last.order and kind.key not in BORROWED
+            is_counting = has_risen and log.memory.is_training and not row.meaning.split
+            if not (is_counting and self.has_steps(log)) or self._keeps_step(position, row, log, slack=5):
+                return self.epochs.step_of(position)
+            kind.counter = self._own_counter(position, row)  # It only seemed to keep step.
+        if position.epoch is None:
+            return position.count
+        kind.epochs = kind.epochs or EpochCounter.at(position)
+        return kind.epochs.advance(position)
 
-def precision_of(unit: str) -> float:
-    """What a count that is printed with `K`, or with `0.1K` if it has a decimal, is rounded to."""
-    return MULTIPLES[unit[-1]] * float(unit[:-1] or 1)
+    def _metrics(self, kind: Kind, row: Row, *, is_main: bool) -> dict[str, float]:
+        metrics: dict[str, float] = {}
+        if (outer := row.meaning.epoch_key) and outer != kind.key:
+            if not row.is_bar:
+                metrics[outer if "/" in outer or "_" in outer else unit_in(outer)] = row.numbers[outer]
+        elif is_main and kind.key == HEADING and row.heading and row.heading.epoch is not None:
+            metrics[words.EPOCH] = row.heading.epoch
+        metrics |= {key: row.numbers[key] for key in row.meaning.recorded if key != kind.key}
+        for key, unit in row.time_units.items():
+            if key in metrics:
+                if key not in self.time_units and len(self.time_units) < _MAX_TIME_UNITS:
+                    self.time_units = {key: unit} | self.time_units
+                metrics[key] *= SECONDS[unit] / SECONDS[self.time_units.get(key, unit)]  # `980ms`, `1.02s`
+        return metrics
 
-
-def restore_rounded_counts(kind: Kind, key: str, resume_step: int | None, *, must: bool) -> bool:
-    """Make `20K 20K 21K` exact, if only one usual interval would print so. False means: wait for more."""
-    units = [each.row.units.get(key, " ") for each in kind.waiting[:2]]
-    if is_borrowed(key) or key[0] == UNNAMED or units[-1][-1] not in MULTIPLES:
-        return True
-    shown = [each.row.numbers.get(key, -1) for each in kind.waiting]
-    fitting = unrounded(shown, precision_of(units[-1])) if all(map(is_step, shown)) else []
-    fitting = [it for it in fitting if it.start - it.step == resume_step] or fitting
-    if len(fitting) == 1:
-        for each, step in zip(kind.waiting, fitting[0], strict=True):
-            each.row.numbers[key] = step
-            each.row.units.pop(key, None)
-    return len(fitting) < 2 or must
+    def _named_apart(self, metrics: dict[str, float], kind: Kind, row: Row, log: Log) -> dict[str, float]:
+        """Keep another kind's metrics from running into those of the main one."""
+        if split := row.meaning.split:
+            self.has_validated |= split == words.VALIDATION
+            return named_as_test(metrics) if split == words.TEST and self.has_validated else metrics
+        taken, prefix = log.memory.keys, kind.counter or (row.label if log.memory.claimed_by else "")
+        if row.is_bar and self.first.unit == STEP:  # Lines are more exact than the bar beside them.
+            return {key: value for key, value in metrics.items() if key not in taken}
+        return {f"{prefix}/{key}" if prefix and key in taken else key: it for key, it in metrics.items()}

@@ -91,10 +91,9 @@ class Patterns(Listener):
             return self._read_rest(index, match, line, log)
         return False
 
-    def repeats(self) -> bool:
-        return len(self.formats) == 1 and not self.numbered and self.formats[0][0].rest is None
-
-    def accepts(self) -> Callable[[bytes], object]:
+    def repeats(self) -> Callable[[bytes], object] | None:
+        if len(self.formats) != 1 or self.numbered or self.formats[0][0].rest:
+            return None
         search = self.formats[0][1].search
         return lambda raw: search(raw.decode(errors="replace").rstrip("\r\n"))
 

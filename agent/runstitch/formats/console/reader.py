@@ -67,7 +67,7 @@ class ConsoleReader:
 
     def feed(self, data: bytes) -> tuple[list[Event], int]:
         position = 0
-        self._repeats.interrupt()
+        self._repeats.last = None
         while (advanced := self._advance(data, position)) > position:
             position = advanced
         for listener in self._listeners:
@@ -77,7 +77,7 @@ class ConsoleReader:
     def finish(self, rest: bytes) -> list[Event]:
         events, used = self.feed(rest)
         if last := rest[used:]:
-            self._repeats.interrupt()
+            self._repeats.last = None
             self._read_lines(last + b"\n", 0, len(last) + 1, is_unfinished=True)
         for listener in self._listeners:
             listener.close(self._log)
@@ -103,7 +103,7 @@ class ConsoleReader:
             position, self._line = self._trainer.read_in_bulk(data, start, self._line, self._log)
             if position > start:
                 self._window_bytes = _FIRST_WINDOW_BYTES
-                self._repeats.interrupt()
+                self._repeats.last = None
                 return position
         limit = start + self._window_bytes
         end = data.rfind(b"\n", start, limit)
@@ -118,7 +118,7 @@ class ConsoleReader:
             return hole + 1
         self._report_long_line(data[start : start + 1000])
         self._is_skipping = self._has_skipped = True
-        self._repeats.interrupt()
+        self._repeats.last = None
         return start + MAX_LINE_BYTES
 
     def _report_long_line(self, opening: bytes) -> None:
@@ -160,13 +160,14 @@ class ConsoleReader:
                 log.unsearched = data, log.unsearched[1], start + position
                 count, owners = len(log.events), markers.owners_between(position, end)
                 taker = self._dispatch(line, owners)
-                if taker and taker.repeats() and not self._open and (record := log.only_record_since(count)):
-                    end = self._repeats.read_on(data, start + position, start + end, record, taker) - start
+                accepts = taker and not self._open and taker.repeats()
+                if accepts and (record := log.only_record_since(count)):
+                    end = self._repeats.read_on(data, start + position, start + end, record, accepts) - start
                 elif line.text.endswith("]") and not (log.wants_next_bar or self._open):
                     end = redraws.start(2) if (redraws := _REDRAWS.match(window, position)) else end
-                    self._repeats.interrupt()
-                elif self._open or len(owners) > 1 or log.ignored is not line:
-                    self._repeats.interrupt()
+                    self._repeats.last = None
+                elif self._open or len(owners) > 1 or not line.is_idle:
+                    self._repeats.last = None
             position = end + 1
         log.unsearched = data, log.unsearched[1], start + position
         log.clock()

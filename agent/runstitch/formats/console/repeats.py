@@ -6,15 +6,10 @@ were seen to have no effect may stand in between.
 """
 
 import re
-from collections.abc import Callable, Sequence
-from datetime import datetime
-from itertools import zip_longest
+from collections.abc import Callable
 
-from msgspec import Struct
-
-from runstitch.formats.console.listener import Listener
 from runstitch.formats.console.log import Log
-from runstitch.formats.console.times import ISO_TIME, TIME_OF_DAY
+from runstitch.formats.console.times import TIME_OF_DAY, find_time
 from runstitch.formats.events import Record
 from runstitch.formats.vocabulary import counter_in
 
@@ -22,159 +17,105 @@ _NUMBER = re.compile(r"((?:(?<![\w.])-)?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)")
 _ANY_NUMBER = r"-?\d++(?:\.\d++)?+(?:[eE][-+]?\d{1,3})?+"
 _LONGEST_LINE = 2000
 _LINES_BETWEEN_LESSONS = 64
-_MOST_IGNORED = 2000
+_MOST_IDLE_LINES = 2000
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 _DIGIT_IN_WORD = re.compile(rb"(?<!\d)[A-Za-z]\d")
+_Test = Callable[[bytes], object]
 
-Example = tuple[str, Record]
 
+class Repeats:
+    """Is shown each line that gave a step. The reader sets `last` to None after any other with an effect."""
 
-class Repeat(Struct):
-    pattern: re.Pattern[bytes]
-    keys: tuple[str, ...]
-    offset: int
-    """From the printed count to the step."""
-    step_group: int
-    value_groups: list[int]
-    is_dated: bool
-    counts: list[int]
-    """The places among the values of such as `epoch`, which must stay as they are."""
-    ignored: set[bytes] = set()
-    """Lines that may stand in between, with zeros for their digits."""
+    def __init__(self, log: Log) -> None:
+        self.last: tuple[str, Record, int] | None = None
+        """A line, its record, and where it ends."""
+        self._log, self._next_lesson = log, 0
+        self._pattern: re.Pattern[bytes] | None = None
+        self._keys: tuple[str, ...] = ()
+        self._idle: set[bytes] = set()
+        """Lines that may stand in between, with zeros for their digits."""
 
-    def is_of(self, data: bytes, start: int, record: Record) -> bool:
-        found = self.pattern.match(data, start) if record.keys == self.keys else None
-        return found is not None and int(found[self.step_group]) + self.offset == record.step
+    def read_on(self, data: bytes, start: int, end: int, record: Record, accepts: _Test) -> int:
+        """Read what repeats the line from `start` to `end`, and return where that ends."""
+        end += data.startswith(b"\r\n", end)
+        text = data[start:end].decode(errors="surrogateescape")
+        last, self.last = self.last, (text, record, end + 1)
+        if (
+            last is None
+            or record.keys != last[1].keys
+            or record.step - last[1].step != self._log.memory.stride
+        ):
+            return end
+        found = self._pattern.match(data, start) if self._pattern and self._keys == record.keys else None
+        if found is None and record.line >= self._next_lesson:
+            self._pattern, self._keys = _pattern_for(last[0], last[1], text, record), record.keys
+            self._idle, self._next_lesson = set(), record.line + _LINES_BETWEEN_LESSONS
+            found = self._pattern and self._pattern.match(data, start)
+        if found is None:
+            return end
+        for line in data[last[2] : start].split(b"\n")[:-1]:
+            # A date may be lent to the next record, and a digit in a word may be part of a marker.
+            lends_time = not record.time and TIME_OF_DAY.search(line.decode(errors="replace"))
+            if len(self._idle) < _MOST_IDLE_LINES and not (lends_time or _DIGIT_IN_WORD.search(line)):
+                self._idle.add(line.translate(_ZEROS) + b"\n")
+        return self._read_stretch(data, found, record, accepts) - 1
 
-    def read(
-        self, data: bytes, position: int, last: Record, stride: int, accepts: Callable[[bytes], object] | None
-    ) -> tuple[list[Record], int]:
-        """The records of the stretch that starts at `position`, less its last line; and where that starts."""
+    def _read_stretch(self, data: bytes, first: re.Match[bytes], last: Record, accepts: _Test) -> int:
+        """Report the lines after `first` but for the last of them, and return where that starts."""
         records: list[Record] = []
-        match, groups, ignored = self.pattern.match, (self.step_group, *self.value_groups), self.ignored
-        line, step, start, fixed = last.line, last.step, position, [last.values[it] for it in self.counts]
+        match, stride, offset = first.re.match, self._log.memory.stride, last.step - int(first["step"])
+        groups = [first.re.groupindex[name] for name in ("step", *(f"v{n}" for n in range(len(last.keys))))]
+        counts = [
+            (n, last.values[n]) for n, key in enumerate(last.keys) if counter_in(key)
+        ]  # such as `epoch`
         before_time = last.format, False, last.is_sample, last.counter
         after_time = last.step_source, None, None, last.time_units
+        line, step, start, position = last.line, last.step, first.end(), first.end()
         while True:
             line += 1
             if (found := match(data, position)) is None:
                 end = data.find(b"\n", position, position + _LONGEST_LINE) + 1
-                if data[position:end].translate(_ZEROS) not in ignored:
+                if data[position:end].translate(_ZEROS) not in self._idle:
                     break
                 position = end
                 continue
             count, *values = map(float, found.group(*groups))
-            if count + self.offset != (step := step + stride):
-                break
-            if (fixed and fixed != [values[it] for it in self.counts]) or (accepts and not accepts(found[0])):
-                break
-            try:
-                time = datetime.fromisoformat(found[1].decode()).timestamp() if self.is_dated else None
-            except ValueError:
+            step, time = step + stride, last.time and find_time(found[0][:120].decode(errors="replace"))
+            is_alike = accepts(found[0]) and (not counts or all(values[n] == it for n, it in counts))
+            if count + offset != step or not is_alike or (last.time and not time):
                 break
             start, position = position, found.end()
             records.append(Record(line, step, last.keys, values, *before_time, time, *after_time))
-        return records[:-1], start
-
-    def ignore(self, lines: bytes) -> None:
-        """A date may be lent to the next record, and a digit in a word may be part of a marker."""
-        for line in lines.split(b"\n")[: min(_MOST_IGNORED - len(self.ignored), lines.count(b"\n"))]:
-            lends_time = not self.is_dated and TIME_OF_DAY.search(line.decode(errors="replace"))
-            if not (lends_time or _DIGIT_IN_WORD.search(line)):
-                self.ignored.add(line.translate(_ZEROS) + b"\n")
+        if len(records) < 2:
+            return first.end()
+        self._log.emit_repeats(records[:-1])
+        self.last = None
+        return start
 
 
-class Repeats:
-    """Is shown each line that gave a step, and told of any other that had an effect."""
-
-    def __init__(self, log: Log) -> None:
-        self._log = log
-        self._last: tuple[Example, int] | None = None
-        """With where its line ends."""
-        self._repeat: Repeat | None = None
-        self._next_lesson = 0
-
-    def interrupt(self) -> None:
-        self._last = None
-
-    def read_on(self, data: bytes, start: int, end: int, record: Record, taker: Listener) -> int:
-        """Read what repeats the line from `start` to `end`, and return where that ends."""
-        end += data.startswith(b"\r\n", end)
-        example = data[start:end].decode(errors="surrogateescape"), record
-        last, self._last = self._last, (example, end + 1)
-        if last is None or (stride := record.step - last[0][1].step) != self._log.memory.stride:
-            return end
-        if not (self._repeat and self._repeat.is_of(data, start, record)):
-            if record.line < self._next_lesson:
-                return end
-            self._next_lesson = record.line + _LINES_BETWEEN_LESSONS
-            self._repeat = learn_repeat(last[0], example)
-            if not (self._repeat and self._repeat.is_of(data, start, record)):
-                return end
-        if record.keys != last[0][1].keys:
-            return end
-        self._repeat.ignore(data[last[1] : start])
-        records, position = self._repeat.read(data, end + 1, record, stride, taker.accepts())
-        if records:
-            self._log.emit_repeats(records)
-            taker.skip(len(records) * stride)
-            self._last = None
-        return position - 1 if records else end
-
-
-def learn_repeat(first: Example, second: Example) -> Repeat | None:
-    (earlier, before), (text, record) = first, second
-    date = ISO_TIME.search(text, 0, 120) if record.time else None
-    is_plain = record.estimated_time is None and (date or not TIME_OF_DAY.search(text, 0, 120))
-    if not is_plain or record.keys != before.keys or len(text) > _LONGEST_LINE or "\r" in text.rstrip("\r"):
+def _pattern_for(earlier: str, before: Record, text: str, record: Record) -> re.Pattern[bytes] | None:
+    """What two lines have in common, with a group for the step and each value. None if these are in doubt."""
+    clock = TIME_OF_DAY.search(text, 0, 120)
+    if record.estimated_time or (clock and not record.time) or len(text) > _LONGEST_LINE or "\r" in text[:-1]:
         return None
-    start = date.end() if date else 0
-    parts, old_parts = _NUMBER.split(text[start:]), _NUMBER.split(earlier[start:])
-    gaps, numbers, old_numbers = parts[::2], [*map(float, parts[1::2])], [*map(float, old_parts[1::2])]
-    if [gap.rstrip(" ") for gap in gaps] != [gap.rstrip(" ") for gap in old_parts[::2]]:
+    parts, old_parts = _NUMBER.split(text), _NUMBER.split(earlier)
+    if [gap.rstrip(" ") for gap in parts[::2]] != [gap.rstrip(" ") for gap in old_parts[::2]]:
         return None
-    pairs = list(zip(old_numbers, numbers, strict=True))
-    places = _places(pairs, list(zip(before.values, record.values, strict=True)))
-    stride = record.step - before.step
-    steps = [n for n, (old, new) in enumerate(pairs) if new - old == stride and parts[2 * n + 1].isdigit()]
-    steps = [place for place in steps if place not in (places or ())]
-    if not places or len(steps) != 1:
-        return None
-    pattern = (
-        f"{re.escape(text[: date.start()])}({re.sub(r'[0-9]', '[0-9]', re.escape(date[0]))})" if date else ""
-    )
-    for place, (gap, printed) in enumerate(zip_longest(gaps, parts[1::2], fillvalue="")):
-        pattern += re.escape(gap.rstrip(" ")) + (" +" if gap.endswith(" ") else "")
-        if place in steps:
-            pattern += r"(\d{1,15}+)"
-        elif place in places:
-            pattern += f"({_ANY_NUMBER})"
-        elif printed:
-            pattern += (
-                r"\d++\.\d++"
-                if re.fullmatch(r"\d+\.\d+", printed) and gap.endswith("(")
-                else re.escape(printed)
-            )
-    groups = {place: group for group, place in enumerate(sorted([*places, *steps]), 1 + bool(date))}
-    return Repeat(
-        re.compile(f"{pattern}\n".encode(errors="surrogateescape")),
-        record.keys,
-        record.step - int(numbers[steps[0]]),
-        groups[steps[0]],
-        [groups[place] for place in places],
-        bool(date),
-        [index for index, key in enumerate(record.keys) if counter_in(key)],
-    )
-
-
-def _places(
-    printed: Sequence[tuple[float, float]], values: Sequence[tuple[float, float]]
-) -> list[int] | None:
-    """Where each value was printed, if there is no doubt of it. Equal ones are taken in their order."""
-    places = []
+    pieces = [re.escape(part.rstrip(" ")) + " +" * part.endswith(" ") for part in parts]
+    after_date = len(_NUMBER.split(text[: clock.end()])) if clock else 1
+    printed = {n: (float(old_parts[n]), float(parts[n])) for n in range(after_date, len(parts), 2)}
+    for n in range(1, len(parts), 2):
+        if n < after_date or parts[n] != old_parts[n] or "." in parts[n]:
+            pieces[n] = _ANY_NUMBER
+    values = list(zip(before.values, record.values, strict=True))
     for index, value in enumerate(values):
-        found = [place for place, each in enumerate(printed) if each == value]
-        if len(found) != values.count(value):
+        places = [n for n in printed if printed[n] == value]
+        if len(places) != values[index:].count(value):  # Equal values are taken in their order.
             return None
-        places.append(found[values[:index].count(value)])
-    return places
+        pieces[places[0]] = f"(?P<v{index}>{_ANY_NUMBER})"
+        del printed[places[0]]
+    steps = [n for n, (old, new) in printed.items() if new - old == record.step - before.step]
+    if len(steps) != 1:
+        return None
+    pieces[steps[0]] = r"(?P<step>\d{1,15}+)"
+    return re.compile("".join([*pieces, "\n"]).encode(errors="surrogateescape"))

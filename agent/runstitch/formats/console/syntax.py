@@ -10,11 +10,11 @@ from runstitch.formats.console.blocks import Block
 from runstitch.formats.console.line import Line, without_logger_prefix
 from runstitch.formats.console.literals import Flattener, Malformed, parse_dict
 from runstitch.formats.console.numbers import parse_number
-from runstitch.formats.console.pairs import UNNAMED, Row, count_prose, label_of, row_in
+from runstitch.formats.console.pairs import count_prose, label_of, row_in
+from runstitch.formats.console.row import BAR_COUNT, Row
 from runstitch.formats.console.times import find_time
 
-MAX_LENGTH = 20_000
-BAR_COUNT = UNNAMED + "bar"
+_MAX_LENGTH = 20_000
 _MAX_HEADERS = 4
 _BAR = re.compile(
     r"(?: *\d{1,3}%)?\|[^|]{0,400}\| *(?P<count>\d{1,12})/(?:(?P<total>\d{1,12})|\?) "
@@ -36,79 +36,69 @@ _NAMED_NUMBER = re.compile(r"[^\W\d][^|│,\t]*?[:=] *-?\d")
 
 class Syntax(Struct, omit_defaults=True):
     block: Block | None = None
+    is_below_step: bool = False
+    """The last line was a step's heading, so a section's name may begin its results."""
     headers: list[tuple[int, list[str]]] = []
     """The latest lines of column names, each with the kind of border between its cells."""
-    title: tuple[int, str] | None = None
-    """The last line under a title such as `Validation results:`, and that title's split."""
+    title: str = ""
+    """The split that a line such as `Validation results:` named. It holds while rows follow closely."""
+    title_line: int = 0
 
-    def follow(self, line: Line) -> tuple[Row | None, bool]:
-        """The row of the block that this line ends, and whether the line was the block's."""
-        belongs = self.block is not None and self.block.take(line)
-        return self.close() if self.block and self.block.is_over else None, belongs
-
-    def open_yaml(self, line: Line) -> None:
-        """Right below a step's heading, a section's name begins its results."""
-        if self.block is None and re.fullmatch(r"[a-z_]{1,40}:", line.text):
+    def follow(self, line: Line) -> Row | None:
+        """The row of the block that this line ends."""
+        if self.is_below_step and self.block is None and re.fullmatch(r"[a-z_]{1,40}:", line.text):
             self.block = Block(line.stub(), is_yaml=True)
+        self.is_below_step, line.is_in_block = False, self.block is not None and self.block.take(line)
+        return self.close() if self.block and self.block.is_over else None
 
     def close(self) -> Row | None:
         block, self.block = self.block, None
         if block is None or not block.numbers or block.fault or block.is_cut_short:
             return None
-        return self._located(block.row(), block.first)
+        return self._located(Row(block.numbers, block.label, last_line=block.last_line), block.first)
 
     def read(self, line: Line) -> Row | None:
-        """A line may also open a block, or be a header."""
-        text = line.text
-        if len(text) > MAX_LENGTH or text.startswith("wandb: "):  # Its summary repeats the last results.
+        """A line may also open a block, or be a header or a title."""
+        if len(line.text) > _MAX_LENGTH or line.text.startswith("wandb: "):  # Its summary repeats results.
             return None
-        body = without_logger_prefix(text.rpartition("\b")[2])
+        body = without_logger_prefix(line.text.rpartition("\b")[2])
         if _MAY_BE_BAR.search(body) and (bar := _BAR.search(body, 0, 2000)):
             row = self._in_bar(body, bar)
         elif "{" in body and (start := _DICT.search(body)):
             row = self._in_dict(line, body[: start.start()], body[start.start() :])
-        elif body[:1].isdigit() and (keras := _KERAS.match(body)):
+        elif keras := _KERAS.match(body):
             if row := row_in(keras[3]) if keras[1] == keras[2] else None:
                 row.is_redrawn = True
-        else:
-            row = self._under_header(body) if self.headers else None
-            if body.startswith(("* Acc@", "* Prec@")):
-                row = row_in("val: " + body)  # torchvision's results
-            elif row is None and body and not self._opens_block(line, body):
-                row = row_in(body)
-                if row is None or row.is_opaque:
-                    self._note_words(line, body)
+        elif body.startswith(("* Acc@", "* Prec@")):
+            row = row_in("val: " + body)  # torchvision's results
+        elif (row := self._under_header(body)) is None and body and not self._opens_block(line, body):
+            row = row_in(body)
+            if (row is None or row.is_opaque) and not self._is_header(body) and _is_title(body):
+                self.title, self.title_line = words.split_of(body), line.number
         return row and self._located(row, line)
 
     def _located(self, row: Row, line: Line) -> Row:
         row.line, row.last_line = line.number, row.last_line or line.number
         row.time, row.is_indented = find_time(line.text[:120]), line.text[:1].isspace()
-        if self.title and row.line - self.title[0] <= 2 and not any(map(words.counter_in, row.numbers)):
-            row.label, self.title = f"{self.title[1]} {row.label}".strip(), (row.last_line - 1, self.title[1])
+        if self.title and row.line - self.title_line <= 2 and not any(map(words.counter_in, row.numbers)):
+            row.label, self.title_line = f"{self.title} {row.label}".strip(), row.last_line - 1
         return row
 
     def _opens_block(self, line: Line, body: str) -> bool:
-        if self.block or not (line.text[0] in " \t|│" or "  " in body) or self._is_header(body):
-            return False
-        block = Block(Line(line.number, "", line.process, line.label))
-        if block.take(line) and block.last_line:
-            block.first, self.block = line.stub(), block
-        return self.block is not None
-
-    def _note_words(self, line: Line, body: str) -> None:
-        if self._is_header(body) or len(body) > 60 or not (split := words.split_of(body)):
-            return
-        if re.search(r"(?i):\W*$|results|metrics", body) and not re.search(r"\d\.\d", body):
-            self.title = line.number, split
+        if self.block is None and (line.text[0] in " \t|│" or "  " in body) and not self._is_header(body):
+            block = Block(line)
+            if block.take(line) and block.last_line:
+                block.first, self.block = line.stub(), block
+                return True
+        return False
 
     def _is_header(self, text: str) -> bool:
-        if (header := _header_in(text)) is not None:
-            others = [each for each in self.headers if each[1] != header[1]]
-            self.headers = [header, *others][:_MAX_HEADERS]
+        if header := _header_in(text):
+            self.headers = [header, *(each for each in self.headers if each[1] != header[1])][:_MAX_HEADERS]
         return header is not None
 
     def _under_header(self, text: str) -> Row | None:
-        if _NAMED_NUMBER.search(text):
+        if not self.headers or _NAMED_NUMBER.search(text):
             return None
         # What is left of a bar, in a log that was cut to the terminal's width.
         text, clipped = _CLIPPED_BAR.subn("", text)
@@ -124,15 +114,12 @@ class Syntax(Struct, omit_defaults=True):
         description, after = text[: bar.start()].rstrip(": "), without_logger_prefix(text[bar.end() :])
         if after and (row := row_in(after)) and not row.is_opaque:
             return row
-        if self.headers and (row := self._under_header(description)):
+        if row := self._under_header(description):
             row.is_redrawn = True
             return row
         postfix, count = bar["postfix"] or bar["results"] or "", int(bar["count"] or bar["endless"] or 0)
-        if (
-            self._is_header(description)
-            or not (count or bar["results"])
-            or not (postfix or "." in description)
-        ):
+        may_show_results = (count or bar["results"]) and (postfix or "." in description)
+        if self._is_header(description) or not may_show_results:
             return None
         row = row_in(f"{description} | {postfix}")
         if row is None or row.is_opaque or not any(map(words.is_result_key, row.numbers)):
@@ -141,7 +128,7 @@ class Syntax(Struct, omit_defaults=True):
             return None
         row.is_redrawn = True
         if count:  # Over a stream of data, Lightning's stays at 0.
-            row.numbers[BAR_COUNT], row.is_bar = count, True
+            row.numbers[BAR_COUNT] = count
         if bar["total"]:
             row.totals[BAR_COUNT] = int(bar["total"])
         return row
@@ -163,21 +150,22 @@ class Syntax(Struct, omit_defaults=True):
         return row if numbers else None
 
 
+def _is_title(text: str) -> bool:
+    is_short = len(text) <= 60 and words.split_of(text) and not re.search(r"\d\.\d", text)
+    return bool(is_short and re.search(r"(?i):\W*$|results|metrics", text))
+
+
 @lru_cache(maxsize=256)
 def _header_in(text: str) -> tuple[int, list[str]] | None:
     if len(text) > 1000 or re.search(r"(?<![\w@.:-])\d|[:=] ", text) or count_prose(text):
         return None
     for border, pattern in enumerate(_CELL_BORDERS):
         cells = pattern.split(text.strip(" |│┃#"))
-        if len(cells) > 1 and all(map(_COLUMN.fullmatch, cells)) and len(set(cells)) == len(cells):
-            has_results = any(map(words.is_result_key, cells))
-            is_plain = border == 0 or words.counter_of(cells[0])
-            if (
-                (has_results or words.counter_of(cells[0]))
-                and is_plain
-                and max(it.count(" ") for it in cells) < 4
-            ):
-                return border, cells
+        are_names = all(_COLUMN.fullmatch(cell) and cell.count(" ") < 4 for cell in cells)
+        # Single spaces part columns only after a counter's name.
+        is_of_training = words.counter_of(cells[0]) or (border == 0 and any(map(words.is_result_key, cells)))
+        if are_names and is_of_training and len(set(cells)) == len(cells) > 1:
+            return border, cells
     return None
 
 
