@@ -1,12 +1,14 @@
 """Drives a `FileReader` as the tailer does."""
 
 from itertools import pairwise
+from typing import get_args
 
-from runstitch.formats.detect import READERS, FileReader
+from runstitch.formats.detect import AnyReader, FileReader
 from runstitch.formats.events import Problem, Record
 from runstitch.formats.reader import ReadSettings
 
-SAMPLES = [(kind, sample) for kind, reader in READERS.items() for sample in reader.samples]
+READERS = [reader for reader in get_args(AnyReader) if reader.kind != "console"]
+SAMPLES = [(reader.kind, sample) for reader in READERS for sample in reader.samples]
 
 
 def read_file(name, content, cuts=(), columns=None):

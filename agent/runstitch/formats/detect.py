@@ -1,39 +1,36 @@
 """Decides what a file is, from its name and first content, and hands it to the reader for that."""
 
 import re
+from contextlib import suppress
+from typing import get_args
 
 import msgspec
 
 from runstitch.formats import decoding, names
-from runstitch.formats.console import ConsoleReader
 from runstitch.formats.events import Event
-from runstitch.formats.files import json_document, jsonl, reward_history, table, tensorboard, tfrecords
-from runstitch.formats.files.archive import ArchiveReader
-from runstitch.formats.files.base import MAX_LINE_BYTES, FormatReader, NotYet
-from runstitch.formats.files.delimited import find_header, head_of
-from runstitch.formats.files.export import ExportReader
+from runstitch.formats.files.base import ConsoleFile, FormatReader, NotYet, PassedOver
+from runstitch.formats.files.delimited import HEAD_LINES, find_header, is_all_table
+from runstitch.formats.files.job_tables import ArchiveReader, ExportReader
+from runstitch.formats.files.json_document import JsonDocumentReader, TrainerStateReader
+from runstitch.formats.files.jsonl import JsonlReader, is_all_json_rows
+from runstitch.formats.files.known_tables import MonitorReader, WandbChartReader
 from runstitch.formats.files.lines import first_lines
-from runstitch.formats.reader import Reader, ReadSettings
+from runstitch.formats.files.reward_history import RewardHistoryReader
+from runstitch.formats.files.table import TableReader
+from runstitch.formats.files.tensorboard import EventFileReader
+from runstitch.formats.files.tfrecords import HEADER_BYTES, record_length
+from runstitch.formats.reader import ReadSettings
 from runstitch.formats.trackers.paths import is_wandb_file
 from runstitch.formats.trackers.wandb import WandbReader
 
-CONSOLE = "console"
+CONSOLE = ConsoleFile.kind
 BINARY = "binary"
 
-READERS = {
-    reader.kind: reader
-    for reader in (
-        ArchiveReader,
-        ExportReader,
-        json_document.JsonDocumentReader,
-        json_document.TrainerStateReader,
-        jsonl.JsonlReader,
-        reward_history.RewardHistoryReader,
-        table.TableReader,
-        tensorboard.EventFileReader,
-        WandbReader,
-    )
-}
+_KnownTable = ExportReader | ArchiveReader | MonitorReader | WandbChartReader
+_Json = JsonlReader | JsonDocumentReader | TrainerStateReader
+AnyReader = (
+    ConsoleFile | TableReader | _KnownTable | _Json | RewardHistoryReader | EventFileReader | WandbReader
+)
 
 _LOG_HEAD_LINES = 12
 _LOG_HEAD_BYTES = 64 * 1024
@@ -46,15 +43,13 @@ _BINARY_MAGIC = re.compile(
 _CONTROL_BYTES = bytes({*range(1, 32), 127} - set(b"\a\b\t\n\f\r\x1b"))
 
 
-class _Decision(msgspec.Struct, array_like=True):
-    kind: str
+class _State(msgspec.Struct, array_like=True):
+    reader: AnyReader | None = None
+    passed_over: str | None = None
     encoding: str = decoding.UTF8
     mark: bytes = b""
     unread_mark: int = 0
     """The length of the byte-order mark, until it has been consumed."""
-
-    def recode(self, data: bytes) -> bytes:
-        return decoding.to_utf8(data[self.unread_mark :], self.encoding, self.mark)
 
 
 def is_framed(name: str) -> bool:
@@ -63,121 +58,134 @@ def is_framed(name: str) -> bool:
 
 
 class FileReader:
-    """A `Reader` for any file. It consumes nothing until it has seen enough to tell the format.
+    """Parses any file from its start, in pieces. It consumes nothing until it can tell the format.
 
-    Every test looks at a fixed part of the file's start, so the pieces that it comes in do not matter.
+    However the file is cut into pieces, and whether or not the reader is rebuilt from `state()` between
+    them, the records are the same, and so is their order among the other events.
     """
 
     def __init__(self, name: str, settings: ReadSettings, state: bytes | None = None) -> None:
-        self._name = name.rpartition("/")[2]
-        self._settings = settings
-        self._decision: _Decision | None = None
-        self._reader: Reader | None = None
-        if state:
-            self._start(*msgspec.msgpack.decode(state, type=tuple[_Decision, bytes | None]))
+        self._name, self._settings = name.rpartition("/")[2], settings
+        self._start(msgspec.msgpack.decode(state, type=_State) if state else _State())
 
     @property
     def kind(self) -> str | None:
-        return self._decision.kind if self._decision else None
+        return self._state.reader.kind if self._state.reader else self.passed_over and BINARY
 
     @property
     def passed_over(self) -> str | None:
         """Why this is no training output. Set only once nothing appended could change that."""
-        if self.kind == BINARY:
-            return "binary data"
-        return self._reader.passed_over if isinstance(self._reader, FormatReader) else None
+        return self._state.passed_over
 
     @property
     def max_record_bytes(self) -> int:
         """How much unconsumed data is worth buffering before a record is given up."""
-        return self._reader.max_record_bytes if isinstance(self._reader, FormatReader) else MAX_LINE_BYTES
+        return self._reader.max_record_bytes
 
     def feed(self, data: bytes) -> tuple[list[Event], int]:
+        """Parse the complete records that `data` starts with; return them and how many bytes they took.
+
+        The caller offers the remaining bytes again, with more after them.
+        """
         try:
-            decision = self._decision or self._start(_decide(self._name, data, is_final=False))
+            used = len(data) if self.passed_over else self._read(data, is_final=False)
         except NotYet:
-            return [], 0
-        if self._reader is None:
-            return [], len(data)
-        text = decision.recode(data)
-        events, used = self._reader.feed(text)
-        if used:
-            used = decision.unread_mark + decoding.source_length(text, used, decision.encoding)
-            decision.unread_mark = 0
-        return events, used
+            used = 0
+        except PassedOver as reason:
+            self._state.passed_over, used = str(reason), len(data)
+        return self._take_events(), used
 
     def finish(self, rest: bytes) -> list[Event]:
-        if self._decision is None and not rest:
-            return []
-        # A guess from a few bytes may be wrong, so it must not pass the file over for good.
-        decision = self._decision or _decide(self._name, rest, is_final=True)
-        if self._decision is None and decision.kind != BINARY:
-            self._start(decision)
-        if self._reader is None:
-            return []
-        return self._reader.finish(decision.recode(rest))
+        """Report what is held back, as if the file ended with `rest`. The reader is not used afterwards.
+
+        These events are provisional: they are replaced when the file grows.
+        """
+        if (rest or self.kind) and not self.passed_over:
+            with suppress(PassedOver):  # What is still to come may change that verdict.
+                self._read(rest, is_final=True)
+        return self._take_events()
 
     def state(self) -> bytes:
-        if self._decision is None:
-            return b""
-        return msgspec.msgpack.encode((self._decision, self._reader.state() if self._reader else None))
+        """What a new reader needs to carry on from here. It is stored, so it is small and has no secrets."""
+        self._reader.pause()
+        return msgspec.msgpack.encode(self._state) if self.kind else b""
 
-    def _start(self, decision: _Decision, state: bytes | None = None) -> _Decision:
-        self._decision = decision
-        if decision.kind == CONSOLE:
-            self._reader = ConsoleReader(self._settings, state)
-        elif decision.kind != BINARY:
-            self._reader = READERS[decision.kind](self._name, self._settings, state)
-        return decision
+    def _start(self, state: _State) -> None:
+        self._state, self._reader = state, state.reader or FormatReader()
+        self._reader.prepare(self._name, self._settings)
+
+    def _read(self, data: bytes, is_final: bool) -> int:
+        if self.kind is None:
+            self._start(_detect(self._name, data, is_final))
+        state = self._state
+        text = decoding.to_utf8(data[state.unread_mark :], state.encoding, state.mark)
+        if used := self._reader.read(text, is_final):
+            used = state.unread_mark + decoding.source_length(text, used, state.encoding)
+            state.unread_mark = 0
+        return used
+
+    def _take_events(self) -> list[Event]:
+        events, self._reader.events = self._reader.events, []
+        return events
 
 
-def _decide(name: str, data: bytes, is_final: bool) -> _Decision:
-    if len(data) < tfrecords.HEADER_BYTES and not is_final:
+def _detect(name: str, data: bytes, is_final: bool) -> _State:
+    """Every test looks at a fixed part of the file's start, so the pieces that it comes in do not matter."""
+    start = data[:HEADER_BYTES]
+    if len(start) < HEADER_BYTES and not is_final:
         raise NotYet
-    start = data[: tfrecords.HEADER_BYTES]
-    if names.is_event_file(name):
-        return _Decision(tensorboard.EventFileReader.kind)
-    if is_wandb_file(name):
-        return _Decision(WandbReader.kind)
-    if _BINARY_MAGIC.match(start) or tfrecords.record_length(start) is not None:
-        return _Decision(BINARY)
+    if is_framed(name):
+        return _State(EventFileReader() if names.is_event_file(name) else WandbReader())
     encoding, mark = decoding.encoding_of(start)
-    if encoding != decoding.UTF8 and not mark and not start[:8].isascii():
-        return _Decision(BINARY)  # small integers, such as token ids
+    has_small_integers = encoding != decoding.UTF8 and not mark and not start[:8].isascii()
+    if has_small_integers or _BINARY_MAGIC.match(start) or record_length(start) is not None:
+        raise PassedOver("binary data")
     text = decoding.to_utf8(data[len(mark) :], encoding, mark)
-    return _Decision(_kind_of_text(name, text, is_final), encoding, mark, len(mark))
+    return _State(_reader_of_text(name, text, is_final), None, encoding, mark, len(mark))
 
 
-def _kind_of_text(name: str, text: bytes, is_final: bool) -> str:
+def _reader_of_text(name: str, text: bytes, is_final: bool) -> AnyReader:
     suffix = names.suffix_of(name)
     if suffix in names.TABLE_SUFFIXES:
-        return _kind_of_table(text, is_final)
+        return _reader_of_table(text, is_final)
     if suffix == "json" or suffix in names.JSONL_SUFFIXES:
-        # Python's own dicts get written to such files too, and they are what consoles show.
-        return CONSOLE if text.startswith(b"{'") else json_document.kind_of_json(name, text, is_final)
-    if reward_history.is_reward_history(name):
-        return reward_history.RewardHistoryReader.kind
-
+        return _reader_of_json(name, text, is_final)
+    if re.search(r"(?i)rewards?[-_ ]history.*\.txt", name):
+        return RewardHistoryReader()
     # Any other name promises nothing, so the first lines must be all JSON or all table to count as such.
     is_cut = len(text) > _LOG_HEAD_BYTES
     head = first_lines(text[:_LOG_HEAD_BYTES], _LOG_HEAD_LINES, is_final or is_cut)
     if _is_binary(b"".join(head)):
-        return BINARY
+        raise PassedOver("binary data")
     if is_cut and len(head) > 1 and not head[-1].endswith(b"\n"):
         head.pop()
-    if jsonl.is_all_json_rows(head):
-        return jsonl.JsonlReader.kind
-    if table.is_all_table(head):
-        return _kind_of_table(text, is_final)
-    return CONSOLE
+    if is_all_json_rows(head):
+        return JsonlReader()
+    return _reader_of_table(text, is_final) if is_all_table(head) else ConsoleFile()
 
 
-def _kind_of_table(text: bytes, is_final: bool) -> str:
-    header = find_header(head_of(text, is_final))
-    for reader in (ExportReader, ArchiveReader):
-        if header and reader.required_columns <= {column.lower() for column in header.columns}:
-            return reader.kind
-    return table.TableReader.kind
+def _reader_of_table(text: bytes, is_final: bool) -> AnyReader:
+    header = find_header(first_lines(text, HEAD_LINES, is_final))
+    fitting = (known() for known in get_args(_KnownTable) if header and known.fits(header.columns))
+    return next(fitting, TableReader())
+
+
+def _reader_of_json(name: str, text: bytes, is_final: bool) -> AnyReader:
+    """Documents and JSON lines are each saved under the other's suffix too, and so are Python's dicts."""
+    if text.startswith(b"{'"):
+        return ConsoleFile()
+    if names.suffix_of(name) == "json" and re.search(r"(?i)trainer[-_ ]state", name):
+        return TrainerStateReader()
+    first, second, *_ = *(it.strip() for it in first_lines(text, 2, is_final) if not it.isspace()), b"", b""
+    if names.suffix_of(name) == "json":
+        # OpenMMLab's files hold rows even while they have only one.
+        is_lone_row = name.endswith(("scalars.json", ".log.json")) and b"[" not in first
+        has_rows = (
+            first.startswith(b"{") and first.endswith(b"}") and (second.startswith(b"{") or is_lone_row)
+        )
+    else:
+        has_rows = first != b"[" and not first.startswith(b"[{")
+    return JsonlReader() if has_rows else JsonDocumentReader()
 
 
 def _is_binary(head: bytes) -> bool:

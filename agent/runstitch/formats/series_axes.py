@@ -13,7 +13,6 @@ _OUT_OF_LINE = 3
 """A series that advances this many times less, or more, than the steps do counts something else."""
 _MAX_WAITING = 2000
 _LONGEST_WAIT = 200_000
-_Value = tuple[Record, str, float]
 
 
 class _First(Struct, array_like=True):
@@ -40,7 +39,7 @@ class SeriesAxes(Struct, omit_defaults=True):
             record.is_validation = all(map(is_validation_key, record.keys))
             self.step = self.step if record.is_validation else record.step
             return [record]
-        released: list[_Value] = []
+        released: list[Record] = []
         for key, value in zip(record.keys, record.values, strict=True):
             if key in self.counters:
                 continue
@@ -58,21 +57,24 @@ class SeriesAxes(Struct, omit_defaults=True):
                 self.waiting[key] = _First(only, self.step, self.placed)
         oldest = next(iter(self.waiting.values()), None)
         late = self.close() if oldest and self.placed - oldest.placed_then > _LONGEST_WAIT else []
-        return self._joined(released) + late + self._split(record)
+        own = self._by_counter([record])
+        if any(it.counter == OPTIMIZER and not it.is_validation for it in own):
+            self.step = record.step
+        return self._by_counter(released) + late + own
 
     def close(self) -> list[Record]:
         """The series that have one value."""
-        released: list[_Value] = []
+        released: list[Record] = []
         for key, first in list(self.waiting.items()):
             released += self._settle(key, self._judge_alone(key, first.record.step, first.step_then))
-        return self._joined(released)
+        return self._by_counter(released)
 
-    def _settle(self, key: str, counter: str) -> list[_Value]:
+    def _settle(self, key: str, counter: str) -> list[Record]:
         self.counters[key] = counter
         first = self.waiting.pop(key, None)
         if first and self.step is None and counter == OPTIMIZER:
             self.step = self.first_step = first.record.step
-        return [(first.record, key, first.record.values[0])] if first else []
+        return [first.record] if first else []
 
     def _judge(self, key: str, first: _First, step: int) -> str:
         if self.step is None:
@@ -93,23 +95,18 @@ class SeriesAxes(Struct, omit_defaults=True):
             return OPTIMIZER
         return _named_unit(key) or (f"{key} step" if step else OPTIMIZER)
 
-    def _split(self, record: Record) -> list[Record]:
-        values = zip(record.keys, record.values, strict=True)
-        records = self._joined([(record, key, value) for key, value in values if key in self.counters])
-        if any(it.counter == OPTIMIZER and not it.is_validation for it in records):
-            self.step = record.step
-        return records
-
-    def _joined(self, values: list[_Value]) -> list[Record]:
-        """A record for the values that were logged together and share a counter."""
+    def _by_counter(self, records: list[Record]) -> list[Record]:
+        """A record for the values that were logged together and share a counter, less those that wait."""
         groups: dict[tuple[int, int, str], tuple[Record, dict[str, float]]] = {}
-        for record, key, value in values:
-            groups.setdefault((record.line, record.step, self.counters[key]), (record, {}))[1][key] = value
-        records = []
+        for record in records:
+            for key, value in zip(record.keys, record.values, strict=True):
+                if (counter := self.counters.get(key)) is not None:
+                    groups.setdefault((record.line, record.step, counter), (record, {}))[1][key] = value
+        joined = []
         for (*_, counter), (record, own) in groups.items():
-            records.append(replace(record, keys=tuple(own), values=[*own.values()], counter=counter))
-            records[-1].is_validation = all(map(is_validation_key, own))
-        return records
+            joined.append(replace(record, keys=tuple(own), values=[*own.values()], counter=counter))
+            joined[-1].is_validation = all(map(is_validation_key, own))
+        return joined
 
 
 def _named_unit(key: str) -> str:

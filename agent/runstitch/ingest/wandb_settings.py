@@ -6,8 +6,7 @@ import msgspec
 
 from runstitch.formats.decoding import file_to_text
 from runstitch.formats.events import Event
-from runstitch.formats.files.stated import settings_events
-from runstitch.formats.trackers.identity import identity_events
+from runstitch.formats.files.stated import identity_events, settings_events
 from runstitch.formats.trackers.paths import WANDB_CONFIG
 from runstitch.formats.trackers.wandb import WandbReader
 from runstitch.ingest.cursor import Cursor

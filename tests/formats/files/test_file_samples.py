@@ -1,12 +1,13 @@
 import json
 import math
+from contextlib import suppress
 
 import pytest
 
-from runstitch.formats.detect import READERS
 from runstitch.formats.events import Record
+from runstitch.formats.files.base import PassedOver
 from runstitch.formats.reader import ReadSettings
-from support.file_readers import SAMPLES, points, problems, read_file
+from support.file_readers import READERS, SAMPLES, points, problems, read_file
 
 each_sample = pytest.mark.parametrize(("kind", "sample"), SAMPLES, ids=[sample.name for _, sample in SAMPLES])
 # These share a syntax, so only detection keeps them apart.
@@ -14,7 +15,7 @@ FAMILIES = [{"csv", "archive", "export", "reward_history"}, {"json", "trainer_st
 
 
 def test_every_reader_has_a_sample():
-    assert {kind for kind, _ in SAMPLES} == set(READERS)
+    assert all(vars(reader).get("samples") for reader in READERS)
 
 
 @each_sample
@@ -31,9 +32,11 @@ def test_sample_read_byte_by_byte_gives_its_events(kind, sample):
 @each_sample
 def test_readers_of_another_syntax_find_no_records(kind, sample):
     family = next((family for family in FAMILIES if kind in family), {kind})
-    for other in READERS.keys() - family:
-        events = READERS[other](sample.name, ReadSettings()).finish(sample.content)
-        assert not [event for event in events if isinstance(event, Record)], other
+    for other in (reader() for reader in READERS if reader.kind not in family):
+        other.prepare(sample.name, ReadSettings())
+        with suppress(PassedOver):
+            other.read(sample.content, is_final=True)
+        assert not [event for event in other.events if isinstance(event, Record)], other
 
 
 @each_sample

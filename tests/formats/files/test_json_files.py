@@ -3,6 +3,7 @@ import math
 
 import pytest
 
+from runstitch.formats.events import Declared
 from support.file_readers import points, problems, read_file, records
 
 STATE = json.dumps(
@@ -88,3 +89,25 @@ def test_openmmlab_validation_is_not_placed_at_its_number_of_batches():
     rows = [{"mode": mode, "epoch": n, "iter": count, "loss": 1} for n in (1, 2) for mode, count in epoch]
     found = points("run.log.json", "\n".join(map(json.dumps, rows)))
     assert [step for step, key, _ in found if key == "loss"] == [50, 100, 100, 150, 200, 200]
+
+
+@pytest.mark.parametrize("name", ["scalars.json", "20260301_100000.log.json"])
+def test_openmmlabs_file_is_read_from_its_first_row(name):
+    assert points(name, '{"loss": 2.5, "step": 50}\n') == [(50, "loss", 2.5)]
+    assert points(name, '{"loss": [2, 1], "step": [5, 6]}\n') == [(5, "loss", 2), (6, "loss", 1)]
+
+
+def test_a_lone_object_of_results_is_no_curve():
+    assert points("metrics.json", '{"loss": 2.5, "step": 50}\n') == []
+
+
+def test_seeds_that_share_a_history_are_runs_of_their_own():
+    rows = [{"step": step, "seed": seed, "loss": 1} for seed in (1, 2) for step in (1, 2)]
+    events = read_file("history.json", json.dumps(rows))[1]
+    assert [event.name for event in events if isinstance(event, Declared)] == ["seed_1", "seed_2"]
+
+
+def test_a_date_that_could_be_either_way_round_is_named_once():
+    content = "".join(json.dumps({"step": n, "loss": 1, "date": "01/02/2026"}) + "\n" for n in (1, 2))
+    [(line, message)] = problems("m.jsonl", content)
+    assert line == 1 and "day and month" in message

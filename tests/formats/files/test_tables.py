@@ -142,8 +142,11 @@ def test_an_exported_job_that_comes_up_again_starts_only_once():
         ("4,5\n5,25\n6,75\n", [(4, 5), (5, 25), (6, 75)]),
         ("4\t\n5\t0.5\n6", [(5, 0.5)]),
         ("easy\t0.5\nhard\tNone\neasy\t1\n", [(0, 0.5), (2, 1)]),
+        ("1.0e+01 0.5\n2.0e+01 0.25\n3.0e+01 1\n", [(10, 0.5), (20, 0.25), (30, 1)]),
+        ("1,000\t0.5\n2,000\t0.25\n3,000\t1\n", [(1000, 0.5), (2000, 0.25), (3000, 1)]),
+        ("1.0 0.5\n0.0 0.25\n1.0 1\n", [(0, 0.5), (1, 0.25), (2, 1)]),
     ],
-    ids=["decimal commas", "episodes", "no reward", "labels"],
+    ids=["decimal commas", "episodes", "no reward", "labels", "savetxt", "grouped", "another measure"],
 )
 def test_reward_history_keeps_each_reward_at_its_episode(content, expected):
     assert [(step, value) for step, _, value in points("Reward_History.TXT", content)] == expected

@@ -1,11 +1,10 @@
-"""What every file reader has: a memory that survives restarts, limits, and samples that prove it."""
+"""What every file reader has: fields that survive restarts, limits, and samples that prove it."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar, TypeVar
 
-import msgspec
+from msgspec import Struct
 
 from runstitch.formats import names
 from runstitch.formats.console import ConsoleReader
@@ -13,25 +12,26 @@ from runstitch.formats.events import Ended, Event, Fresh, Problem, Resumed, Save
 from runstitch.formats.masking import mask_secrets
 from runstitch.formats.reader import ReadSettings
 
-MAX_LINE_BYTES = 16 * 1024 * 1024
 MAX_KEYS = 10_000
 MAX_KEY_LENGTH = 500
 MAX_PROBLEMS = 20
+
+T = TypeVar("T")
 
 
 class NotYet(Exception):
     """Too little of the file is there to decide."""
 
 
+class PassedOver(Exception):
+    """The file is no training output. The message gives the reason."""
+
+
 class Unreadable(Exception):
     """One record cannot be read. The message gives the cause, and becomes a `Problem`."""
 
 
-class BeyondLimit(Unreadable):
-    """The record may be well formed, but is larger than any that a trainer writes."""
-
-
-class Sample(msgspec.Struct, frozen=True):
+class Sample(Struct, frozen=True):
     """A small file, and all that reading it must report."""
 
     name: str
@@ -39,56 +39,44 @@ class Sample(msgspec.Struct, frozen=True):
     events: Sequence[Event]
 
 
-class Memory(msgspec.Struct, omit_defaults=True):
-    """All that a reader knows between two pieces."""
+class FormatReader(Struct, tag=True, omit_defaults=True, dict=True):
+    """Reads one format into `events`. Its fields are all that it knows between two pieces of the file."""
+
+    kind: ClassVar[str]
+    samples: ClassVar[Sequence[Sample]] = ()
+    max_record_bytes: ClassVar[int] = 16 << 20
 
     line: int = 0
     problems: int = 0
-    passed_over: str | None = None
 
+    def prepare(self, name: str, settings: ReadSettings) -> None:
+        """Set what is no field, and so is not stored."""
+        self.name, self.settings, self.events = name, settings, list[Event]()
 
-M = TypeVar("M", bound=Memory)
-
-
-class FormatReader(ABC, Generic[M]):
-    """A `Reader` for one format. Subclasses append to `events`, and keep what must last in `memory`."""
-
-    kind: ClassVar[str]
-    samples: ClassVar[Sequence[Sample]]
-    max_record_bytes: ClassVar[int] = MAX_LINE_BYTES
-    memory_type: type[M]
-
-    def __init__(self, name: str, settings: ReadSettings, state: bytes | None = None) -> None:
-        self.name = name
-        self.settings = settings
-        self.memory: M = msgspec.msgpack.decode(state, type=self.memory_type) if state else self.memory_type()
-        self.events: list[Event] = []
-
-    @abstractmethod
     def read(self, data: bytes, is_final: bool) -> int:
-        """Read the records that `data` starts with and return their length, or raise `NotYet`."""
+        """Read the records that `data` starts with and return their length. May raise `NotYet`."""
+        raise NotImplementedError
 
-    @property
-    def passed_over(self) -> str | None:
-        return self.memory.passed_over
+    def pause(self) -> None:
+        """The fields are about to be stored."""
 
-    def feed(self, data: bytes) -> tuple[list[Event], int]:
-        self.events = []
-        try:
-            used = 0 if self.passed_over else self.read(data, is_final=False)
-        except NotYet:
-            return [], 0
-        return self.events, len(data) if self.passed_over else used
+    def read_each(self, records: Iterable[T | Unreadable], read: Callable[[T], object]) -> None:
+        """Number the records as lines. One that cannot be read costs only itself."""
+        for record in records:
+            self.line += 1
+            try:
+                if isinstance(record, Unreadable):
+                    raise record
+                read(record)
+            except Unreadable as error:
+                self.report(self.line, str(error))
 
-    def finish(self, rest: bytes) -> list[Event]:
-        self.events = []
-        if not self.passed_over:
-            self.read(rest, is_final=True)
-            self.memory.passed_over = None  # the rows still to come may change the verdict
-        return self.events
-
-    def state(self) -> bytes:
-        return msgspec.msgpack.encode(self.memory)
+    def report(self, line: int | None, message: str) -> None:
+        self.problems += 1
+        if self.problems <= MAX_PROBLEMS:
+            self.events.append(Problem(line, message))
+        elif self.problems == MAX_PROBLEMS + 1:
+            self.events.append(Problem(line, f"more than {MAX_PROBLEMS} problems; the rest are not listed"))
 
     @cached_property
     def is_log(self) -> bool:
@@ -100,12 +88,24 @@ class FormatReader(ABC, Generic[M]):
         events = ConsoleReader(self.settings).finish(line.rstrip() + b"\n")
         self.events += [event for event in events if isinstance(event, Ended | Resumed | Fresh | Saved)]
 
-    def report(self, line: int | None, message: str) -> None:
-        self.memory.problems += 1
-        if self.memory.problems <= MAX_PROBLEMS:
-            self.events.append(Problem(line, message))
-        elif self.memory.problems == MAX_PROBLEMS + 1:
-            self.events.append(Problem(line, f"more than {MAX_PROBLEMS} problems; the rest are not listed"))
+
+class ConsoleFile(FormatReader):
+    """Anything that a job prints."""
+
+    kind = "console"
+
+    console_state: bytes | None = None
+
+    @cached_property
+    def console(self) -> ConsoleReader:
+        return ConsoleReader(self.settings, self.console_state)
+
+    def read(self, data: bytes, is_final: bool) -> int:
+        self.events, used = (self.console.finish(data), len(data)) if is_final else self.console.feed(data)
+        return used
+
+    def pause(self) -> None:
+        self.console_state = self.console.state()
 
 
 def quoted(text: str) -> str:

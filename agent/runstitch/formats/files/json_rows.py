@@ -1,7 +1,6 @@
 """JSON as trainers write it, to flat rows."""
 
 import json
-import math
 import re
 from typing import Any
 
@@ -9,14 +8,13 @@ import msgspec
 
 from runstitch.formats import vocabulary as words
 from runstitch.formats.decoding import to_text
-from runstitch.formats.files.base import MAX_KEY_LENGTH, MAX_KEYS, BeyondLimit
+from runstitch.formats.files.base import MAX_KEY_LENGTH, MAX_KEYS, Unreadable
 from runstitch.formats.files.cells import Notation, step_of_total
-from runstitch.formats.files.rows import Row
+from runstitch.formats.files.layout import Row
 
+HEAD_ROWS = 24
 MAX_DEPTH = 16
 MAX_VALUES = 3_000_000
-
-_LONGEST_LABEL = 500
 
 # Such a field is text even where it happens to spell a number.
 _TEXT_KEY = re.compile(
@@ -24,8 +22,11 @@ _TEXT_KEY = re.compile(
     r"|target|prediction|message|msg)$",
     re.IGNORECASE,
 )
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _LENIENT = json.JSONDecoder(strict=False)
+
+
+class BeyondLimit(Unreadable):
+    """The JSON may be well formed, but is larger than any that a trainer writes."""
 
 
 def parse_json(data: bytes) -> Any:
@@ -50,14 +51,20 @@ def flatten(fields: dict[str, Any], line: int, reads_quoted_numbers: bool = True
     """Join nested keys with `/`. Lists, booleans and nulls are dropped."""
     if len(fields) == 2 and "step" in fields and isinstance(fields.get("data"), dict):
         fields = {**fields["data"], "step": fields["step"]}  # verl's file logger
-    row = Row(line, {}, {})
+    row = Row(line, {})
     _add_fields(row, fields, "", 1)
-    if reads_quoted_numbers:
-        for key, text in list(row.texts.items()):
-            if (number := _quoted_number(key, text)) is not None:
-                row.numbers[key] = number
-                del row.texts[key]
+    for key, text in list(row.texts.items()) if reads_quoted_numbers else ():
+        if (number := _quoted_number(key, text)) is not None:
+            row.numbers[key] = number
+            del row.texts[key]
     return row
+
+
+def _quoted_number(key: str, text: str) -> float | None:
+    if words.counter_of(key):
+        step = step_of_total(text)
+        return Notation().parse(text, key) if step is None else step
+    return None if _TEXT_KEY.search(key) else Notation().parse(text, key)
 
 
 def _add_fields(row: Row, fields: dict[str, Any], prefix: str, depth: int) -> None:
@@ -66,33 +73,19 @@ def _add_fields(row: Row, fields: dict[str, Any], prefix: str, depth: int) -> No
     if len(row.numbers) + len(row.texts) + len(fields) > MAX_KEYS:
         raise BeyondLimit(f"the row is left out: it has more than {MAX_KEYS:,} keys")
     for name, value in fields.items():
-        key = prefix + name
+        key, kind = prefix + (name if name.isascii() else storable(name)), type(value)
         if len(key) > MAX_KEY_LENGTH:
             raise BeyondLimit(f"the row is left out: a key is longer than {MAX_KEY_LENGTH} characters")
-        if not key.isascii():
-            key = _SURROGATE.sub("\ufffd", key)
-        kind = type(value)
         if kind is float:
             row.numbers[key] = value
         elif kind is int:
-            row.numbers[key] = _to_float(value)
+            row.numbers[key] = float(str(value))  # As text, one that is too large gives infinity.
         elif kind is dict:
             _add_fields(row, value, key + "/", depth + 1)
-        elif kind is str and len(value) <= _LONGEST_LABEL:
-            row.texts[key] = _SURROGATE.sub("\ufffd", value)
+        elif kind is str and len(value) <= MAX_KEY_LENGTH:
+            row.texts[key] = storable(value)
 
 
-def _to_float(value: int) -> float:
-    try:
-        return float(value)
-    except OverflowError:
-        return math.inf if value > 0 else -math.inf
-
-
-def _quoted_number(key: str, text: str) -> float | None:
-    if words.counter_of(key):
-        if (step := step_of_total(text)) is not None:
-            return step
-    elif _TEXT_KEY.search(key):
-        return None
-    return Notation().parse(text, key)
+def storable(text: str) -> str:
+    """JSON can spell half a surrogate pair."""
+    return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)

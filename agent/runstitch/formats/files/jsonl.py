@@ -6,46 +6,27 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from msgspec import field
-
 from runstitch.formats.counting import is_step
 from runstitch.formats.events import Plan, Problem, Record
-from runstitch.formats.files.arms import Arms
-from runstitch.formats.files.base import BeyondLimit, FormatReader, Memory, Sample, Unreadable
-from runstitch.formats.files.json_rows import flatten, parse_json
+from runstitch.formats.files.base import PassedOver, Sample, Unreadable
+from runstitch.formats.files.json_rows import HEAD_ROWS, BeyondLimit, flatten, parse_json
+from runstitch.formats.files.layout import Layout, find_layout
 from runstitch.formats.files.lines import complete_lines, first_lines, is_terminated
-from runstitch.formats.files.rows import Layout, Row, survey
+from runstitch.formats.files.rows import RowReader
 
 REWARD_CALL = "reward call"
 
-_HEAD_ROWS = 24
 _FIRST_ROW_BYTES = 1 << 20
 _GENERATIONS = re.compile(r"(?<![a-z])generations(?![a-z])", re.IGNORECASE)
 _CONVERSATION_KEYS = (
-    {"messages"},
-    {"conversations"},
-    {"traces"},
-    {"nodes"},
-    {"content", "rewards"},
-    {"prompt", "completion"},
-    {"prompt", "response"},
-    {"input", "output"},
-    {"input_prompt", "output_response"},
-    {"instruction", "output"},
-    {"question", "answer"},
-    {"chosen", "rejected"},
+    *("messages", "conversations", "traces", "nodes", "content rewards", "prompt completion"),
+    *("prompt response", "input output", "input_prompt output_response", "instruction output"),
+    *("question answer", "chosen rejected"),
 )
 
 
-class _Memory(Memory):
-    layout: Layout | None = None
-    arms: Arms = field(default_factory=Arms)
-    total_steps: int | None = None
-
-
-class JsonlReader(FormatReader[_Memory]):
+class JsonlReader(RowReader):
     kind = "jsonl"
-    memory_type = _Memory
     samples = (
         Sample(
             "metrics.jsonl",
@@ -80,96 +61,77 @@ class JsonlReader(FormatReader[_Memory]):
         ),
     )
 
+    total_steps: int | None = None
+
     def read(self, data: bytes, is_final: bool) -> int:
-        layout = self.memory.layout or self._survey(data, is_final)
-        if layout is None:
-            return 0
-        holds_samples = layout.counter == REWARD_CALL
+        if not self.line:
+            self._begin(data, is_final)
         lines = complete_lines(data, is_final)
-        for line in lines:
-            self.memory.line += 1
-            if self.is_log and not line.lstrip().startswith(b"{"):
-                self.read_as_console(line)
-                continue
-            try:
-                fields = _parse_line(line)
-                if fields is None:
-                    continue
-                row = flatten(fields, self.memory.line, reads_quoted_numbers=not holds_samples)
-                self._take_total(row)
-                if record := layout.to_record(row, self.kind):
-                    record.is_sample = holds_samples
-                    self.events += [*self.memory.arms.declare(row, record, self.name), record]
-            except Unreadable as error:
-                self.report(self.memory.line, str(error))
+        self.read_each(lines, self._read_line)
         return sum(map(len, lines))
 
-    def _survey(self, data: bytes, is_final: bool) -> Layout | None:
+    def _begin(self, data: bytes, is_final: bool) -> None:
         # Rollouts are long, so they are told by their first row rather than after many.
-        first = _first_object(first_lines(data, 1, is_final))
-        holds_samples = _GENERATIONS.search(self.name)
+        first, holds_samples = _first_object(data, is_final), _GENERATIONS.search(self.name)
         if _is_conversation(first) and not (holds_samples and "step" in first):
-            self.memory.passed_over = "a dataset or rollouts"
-            return None
-        head = first_lines(data, _HEAD_ROWS, is_final)
-        try:
-            rows = _rows(head)
-            layout = survey(rows, self.name)
-        except BeyondLimit:
-            rows, layout = [], Layout("step")  # each row's problem is then reported in its place
-        if isinstance(layout, str):
-            self.memory.passed_over = layout
-            return None
-        if holds_samples:
-            layout.counter = REWARD_CALL
+            raise PassedOver("a dataset or rollouts")
+        head, is_beyond_limit = [], False
+        for line in first_lines(data, HEAD_ROWS, is_final):
+            try:
+                if fields := _parse_line(line):
+                    head.append(flatten(fields, 0))
+            except Unreadable as error:
+                is_beyond_limit |= isinstance(error, BeyondLimit)
+        if is_beyond_limit and not head:
+            self.layout = Layout("step")  # Each row's problem is then reported in its place.
         else:
-            self.memory.arms = Arms.of(rows, layout.step_key)
-        self.memory.layout = layout
-        return layout
+            self.survey(head)
+        if holds_samples:
+            self.layout.counter, self.arm_keys = REWARD_CALL, []
 
-    def _take_total(self, row: Row) -> None:
-        """LLaMA-Factory repeats the planned length on every row."""
+    def _read_line(self, line: bytes) -> None:
+        if self.is_log and not line.lstrip().startswith(b"{"):
+            self.read_as_console(line)
+            return
+        holds_samples = self.layout.counter == REWARD_CALL
+        row = flatten(_parse_line(line), self.line, reads_quoted_numbers=not holds_samples)
+        # LLaMA-Factory repeats the planned length on every row.
         if "current_steps" in row.numbers and is_step(row.numbers.get("total_steps", -1)):
             total = int(row.numbers.pop("total_steps"))
-            if total != self.memory.total_steps:
-                self.memory.total_steps = total
+            if total != self.total_steps:
+                self.total_steps = total
                 self.events.append(Plan(total))
+        if record := self.take(row):
+            record.is_sample = holds_samples
 
 
 def is_curve_of_generations(path: str, read_at: Callable[[int, int], bytes]) -> bool:
     """Whether these are rewards by step, though each row may also hold its prompt and completion."""
     if not (path.endswith(".jsonl") and _GENERATIONS.search(path.rpartition("/")[2])):
         return False
-    first = _first_object(first_lines(read_at(0, _FIRST_ROW_BYTES), 1, is_final=True))
+    first = _first_object(read_at(0, _FIRST_ROW_BYTES), is_final=True)
     return "step" in first and isinstance(first.get("reward"), int | float)
 
 
 def is_all_json_rows(head: Sequence[bytes]) -> bool:
     """Whether the first lines of a log are nothing but JSON objects, most of them steps."""
     lines = [line for line in head if not line.isspace()]
-    if not lines or not all(line.lstrip().startswith(b"{") for line in lines):
-        return False
-    try:
-        objects = [_parse_line(line) for line in lines]
-        rows = [flatten(fields, 0) for fields in objects if fields]
-    except Unreadable:
-        return False
-    layout = survey(rows, "")
-    return isinstance(layout, Layout) and sum(layout.step_key in row.numbers for row in rows) * 2 >= len(
-        lines
-    )
+    if lines and all(line.lstrip().startswith(b"{") for line in lines):
+        with suppress(Unreadable, PassedOver):
+            rows = [flatten(fields, 0) for fields in map(_parse_line, lines) if fields]
+            step_key = find_layout(rows, "").step_key
+            return sum(step_key in row.numbers for row in rows) * 2 >= len(lines)
+    return False
 
 
-def _parse_line(line: bytes) -> dict[str, Any] | None:
-    """The line's object; None for a blank line, a comment, or a last line that is still being written."""
+def _parse_line(line: bytes) -> dict[str, Any]:
+    """The line's object. It is empty for a blank line, a comment, or a last line that is being written."""
     text = line.strip(b" \t\r\n\0\x1a\x1e").removesuffix(b",")
-    if not text or text.startswith((b"#", b"//")):
-        return None
     try:
-        fields = parse_json(text)
+        fields = parse_json(text) if text and not text.startswith((b"#", b"//")) else {}
     except json.JSONDecodeError as error:
         if not is_terminated(line):
-            return None
+            return {}
         cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
         raise Unreadable(f"the line is left out: it is not JSON ({cause})") from None
     if not isinstance(fields, dict):
@@ -177,28 +139,12 @@ def _parse_line(line: bytes) -> dict[str, Any] | None:
     return fields
 
 
-def _first_object(head: Sequence[bytes]) -> dict[str, Any]:
+def _first_object(data: bytes, is_final: bool) -> dict[str, Any]:
     with suppress(Unreadable):
-        return (_parse_line(head[-1]) if head else None) or {}
+        return _parse_line(b"".join(first_lines(data, 1, is_final)))
     return {}
-
-
-def _rows(lines: Sequence[bytes]) -> list[Row]:
-    """The rows that can be read. Raises if there are none because of the limits."""
-    rows, refusal = [], None
-    for line in lines:
-        try:
-            if fields := _parse_line(line):
-                rows.append(flatten(fields, 0))
-        except BeyondLimit as error:
-            refusal = error
-        except Unreadable:
-            continue
-    if refusal and not rows:
-        raise refusal
-    return rows
 
 
 def _is_conversation(fields: dict[str, Any]) -> bool:
     texts = {key for key, value in fields.items() if isinstance(value, str | list)}
-    return "loss" not in fields and any(keys <= texts for keys in _CONVERSATION_KEYS)
+    return "loss" not in fields and any(texts.issuperset(keys.split()) for keys in _CONVERSATION_KEYS)

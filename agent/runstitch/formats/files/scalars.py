@@ -1,7 +1,6 @@
 """Values that are logged one at a time, each with a step of its own, to records."""
 
-from collections.abc import Iterable, Sequence
-from itertools import count, groupby
+from collections.abc import Iterable
 
 from msgspec import Struct, field
 
@@ -12,8 +11,6 @@ from runstitch.formats.series_axes import SeriesAxes
 
 Scalar = tuple[int, float, int, str, float]
 """Line, time, step, key and value. A plain tuple, because there are millions."""
-Columns = tuple[Sequence[float], list[int], list[str], list[float]]
-"""The times, steps, keys and values of scalars on successive lines."""
 
 
 class ScalarRecords(Struct):
@@ -36,20 +33,6 @@ class ScalarRecords(Struct):
                 events += self._place()
                 self.line, self.time, self.step, values = line, time, step, self.values
             values[key] = value
-        return events
-
-    def add_columns(self, first_line: int, columns: Columns) -> list[Event]:
-        """As `add`, but a step whose keys all differ is taken at once."""
-        events: list[Event] = []
-        (times, steps, keys, values), end = columns, 0
-        for step, group in groupby(steps):
-            start, end = end, end + len(list(group))
-            logged = dict(zip(keys[start:end], values[start:end], strict=True))
-            if step != self.step and len(logged) == end - start <= MAX_KEYS:
-                events += self._place()
-                self.line, self.time, self.step, self.values = first_line + start, times[start], step, logged
-            else:
-                events += self.add(zip(count(first_line + start), *(it[start:end] for it in columns)))
         return events
 
     def close(self) -> list[Event]:

@@ -1,52 +1,31 @@
-"""CSV and its kin, with one column for each metric."""
+"""A table with a column for each metric. Other kinds of table change `begin` and `read_row`."""
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
+from typing import ClassVar
 
 from msgspec import field
 
 from runstitch.formats import vocabulary as words
-from runstitch.formats.events import RECORD_NUMBER, Declared, Problem, Record
-from runstitch.formats.files import wandb_download
-from runstitch.formats.files.arms import Arms, declared_arm
-from runstitch.formats.files.base import Sample, Unreadable, quoted
-from runstitch.formats.files.cells import (
-    MISSING,
-    is_ambiguous_date,
-    is_count_or_number,
-    step_of_total,
-    time_from_number,
-)
-from runstitch.formats.files.delimited import (
-    DelimitedReader,
-    Splitter,
-    TableMemory,
-    find_header,
-    is_monitor,
-)
-from runstitch.formats.files.lines import is_terminated
-from runstitch.formats.files.rows import Layout, Row, survey
+from runstitch.formats.events import Problem, Record
+from runstitch.formats.files.base import MAX_KEYS, PassedOver, Sample, Unreadable, quoted
+from runstitch.formats.files.cells import MISSING, Notation, is_count_or_number, is_number, step_of_total
+from runstitch.formats.files.delimited import HEAD_LINES, column_names, find_header, split_rows
+from runstitch.formats.files.layout import Row
+from runstitch.formats.files.lines import complete_lines, first_lines, is_terminated
+from runstitch.formats.files.rows import RowReader
 
-_MONITOR_START = re.compile(rb't_start"+: *(\d{1,20}(?:\.\d+)?)')
+Cells = dict[str, str]
+"""Those of a row that are not empty, by column."""
+
 _DOWNLOADED_TAG = re.compile(r"-tag-(.+)\.csv$", re.IGNORECASE)
 
-_NO_ROW = re.compile(rb"^\D*$|[A-Za-z_'\"][:=] ?[-\d]")
-_MOST_TITLE_LINES = 3
 
-
-class _Memory(TableMemory):
-    layout: Layout | None = None
-    arms: Arms = field(default_factory=Arms)
-    monitor_start: float | None = None
-    has_ambiguous_dates: bool = False
-    is_download: bool = False
-
-
-class TableReader(DelimitedReader[_Memory]):
+class TableReader(RowReader):
     kind = "csv"
-    memory_type = _Memory
-    samples = (
+    missing = MISSING
+    """Cells that stand for no value, in lower case."""
+    samples: ClassVar[Sequence[Sample]] = (
         Sample(
             "metrics.csv",
             b"epoch,step,train_loss,val_loss\n0,49,1.5,\n0,49,,1.75\n1,99,inf,\n1,149,oops,\n",
@@ -64,22 +43,6 @@ class TableReader(DelimitedReader[_Memory]):
             [Record(2, 2048, ("time/iterations", "rollout/ep_rew_mean"), [1, -20.5], kind)],
         ),
         Sample(
-            "0.monitor.csv",
-            b'#{"t_start": 1800000000.0, "env_id": "CartPole-v1"}\nr,l,t\n21.5,21,0.5\n',
-            [
-                Record(
-                    3,
-                    0,
-                    ("r", "l"),
-                    [21.5, 21],
-                    kind,
-                    counter=words.EPISODE,
-                    time=1_800_000_000.5,
-                    step_source=RECORD_NUMBER,
-                )
-            ],
-        ),
-        Sample(
             "results.csv",
             b"     epoch,  train/box_loss\n         1,            1.25\n",
             [Record(2, 1, ("train/box_loss",), [1.25], kind, counter=words.EPOCH)],
@@ -89,125 +52,126 @@ class TableReader(DelimitedReader[_Memory]):
             b"Wall time,Step,Value\n1800000000.25,10,0.5\n",
             [Record(2, 10, ("train_loss",), [0.5], kind, time=1_800_000_000.25)],
         ),
-        Sample(
-            "wandb_export.csv",
-            b'"Step","a - loss","a - loss__MIN","b - loss","b - loss__MIN"\n"5","0.5","0.5","",""\n'
-            b'"6","","","2","2"\n',
-            [
-                Declared("a", "wandb_export/a", "a"),
-                Record(2, 5, ("loss",), [0.5], kind),
-                Declared("b", "wandb_export/b", "b"),
-                Record(3, 6, ("loss",), [2], kind),
-            ],
-        ),
     )
 
-    def begin(self, preamble: Sequence[bytes], rows: Sequence[dict[str, str]]) -> None:
-        memory = self.memory
-        if is_monitor(memory.columns):
-            memory.layout = Layout(counter=words.EPISODE, next_number=0)
-            if start := _MONITOR_START.search(b"".join(preamble)):
-                memory.monitor_start = time_from_number(float(start[1]))
-            return
-        if axis := wandb_download.axis_of(memory.columns):
-            memory.is_download, memory.layout = True, Layout(axis)
-            if not (words.counter_of(axis) or words.may_count(axis)):
-                memory.passed_over = f"its x axis is {quoted(axis)}"
-                self.report(1, f"the chart is left out: {memory.passed_over}; download it against steps")
-            return
-        head = [self._to_row(0, row)[0] for row in rows]
-        layout = survey(head, self.name)
-        if isinstance(layout, str):
-            memory.passed_over = layout
-        else:
-            memory.layout, memory.arms = layout, Arms.of(head, layout.step_key)
+    delimiter: str | None = None
+    columns: list[str] = field(default_factory=list)
+    holds_numbers: dict[str, bool] = field(default_factory=dict)
+    """For each column that has had a value: whether it is one of numbers or one of text."""
+    notation: Notation = field(default_factory=Notation)
+    has_short_rows: bool = False
 
-    def read_row(self, line: int, cells: dict[str, str]) -> None:
-        layout = self.memory.layout
-        assert layout is not None
-        row, problems = self._to_row(line, cells)
-        for message in problems:
-            self.report(line, message)
-        self._warn_of_ambiguous_date(row)
-        if layout.step_key in cells and layout.step_key not in row.numbers:
-            return
-        has_step = layout.step_key in row.numbers or any(map(words.counter_of, row.numbers))
-        if layout.step_key and row.numbers and not has_step:
-            raise Unreadable(f"the row is left out: it has no {quoted(layout.step_key)}")
-        if self.memory.is_download:
-            for run, own in wandb_download.rows_by_run(row, layout.step_key or "").items():
-                if record := layout.to_record(own, self.kind):
-                    self.events += [declared_arm(run, self.name), record]
-            return
-        time = self._take_monitor_time(row)
-        if record := layout.to_record(row, self.kind):
-            record.time = record.time or time
-            if record.keys == ("Value",) and (tag := _DOWNLOADED_TAG.search(self.name)):
-                record.keys = (tag[1],)
-            self.events += [*self.memory.arms.declare(row, record, self.name), record]
+    def begin(self, titles: Sequence[bytes], head: Sequence[Cells]) -> None:
+        """Look at what is above the header, and at the first rows, before any is read."""
+        self.survey([self.to_row(cells, is_quiet=True) for cells in head])
 
-    def _to_row(self, line: int, cells: dict[str, str]) -> tuple[Row, list[str]]:
-        row, problems = Row(line, {}, {}), []
-        holds_numbers = self.memory.holds_numbers
-        for column, text in cells.items():
-            # A metric may say `pending` for a long while before its first value.
-            may_be_number = holds_numbers.get(column, True) or words.is_training_key(column)
+    def read_row(self, cells: Cells) -> None:
+        row = self.row_with_step(cells)
+        record = row and self.take(row)
+        if record and record.keys == ("Value",) and (tag := _DOWNLOADED_TAG.search(self.name)):
+            record.keys = (tag[1],)  # TensorBoard's download has the metric in its name.
+
+    def may_be_metric(self, column: str) -> bool:
+        """Whether to look for numbers in a column of text: a loss may say `pending` for a long while."""
+        return words.is_training_key(column)
+
+    def read(self, data: bytes, is_final: bool) -> int:
+        skipped = 0 if self.columns else self._read_header(first_lines(data, HEAD_LINES, is_final))
+        lines, lines_before, used = complete_lines(data, is_final), self.line, 0
+        below = lines[skipped:]
+        for values, used in split_rows(below, self.delimiter, is_final):
+            self.line += 1
             try:
-                value = self.number(text, column) if may_be_number else None
+                self._read_values(values, below[used - 1])
             except Unreadable as error:
-                problems.append(str(error))
-                continue
-            if value is None and words.counter_of(column):
-                value = step_of_total(text)
-            if value is not None:
-                holds_numbers.setdefault(column, True)
-                row.numbers[column] = value
-            elif holds_numbers.setdefault(column, False):
-                problems.append(f"{quoted(text)} in {quoted(column)} is left out: it is not a number")
-            else:
-                row.texts[column] = text
-        return row, problems
+                self.report(self.line, str(error))
+            self.line = lines_before + used
+        return sum(map(len, lines[: skipped + used]))
 
-    def _warn_of_ambiguous_date(self, row: Row) -> None:
-        for column, text in row.texts.items():
-            if not self.memory.has_ambiguous_dates and words.is_time_key(column) and is_ambiguous_date(text):
-                self.memory.has_ambiguous_dates = True
-                self.report(
-                    row.line,
-                    f"dates such as {quoted(text)} are left out: day and month could be either way round; "
-                    "write them as 2026-03-01",
-                )
+    def _read_header(self, head: Sequence[bytes]) -> int:
+        header = find_header(head)
+        if header is None:
+            raise PassedOver("no column counts steps, epochs or episodes")
+        self.line, self.delimiter, width = header.last_line, header.delimiter, len(header.columns)
+        if width > MAX_KEYS:
+            self.report(self.line, f"the table is left out: it has more than {MAX_KEYS:,} columns")
+            raise PassedOver(f"it has more than {MAX_KEYS:,} columns")
+        self._use_columns(header.columns)
+        below = (values for values, _ in split_rows(head[self.line :], self.delimiter) if values)
+        rows = [self._by_column(it) for it in below if any(map(is_number, it)) and not any(it[width:])]
+        self.notation.comma_may_be_decimal = self.delimiter != ","
+        for column in self.columns:
+            if texts := [row[column] for row in rows if column in row]:
+                self.holds_numbers[column] = sum(map(is_count_or_number, texts)) * 2 >= len(texts)
+            for text in texts:
+                self.notation.learn(text)
+        self.begin(head[: self.line - 1], rows)
+        return self.line
 
-    def _take_monitor_time(self, row: Row) -> float | None:
-        """Stable-Baselines3 gives the seconds since the start that its first line names."""
-        if self.memory.monitor_start:
-            for key in ("t", "T"):
-                with suppress(KeyError):
-                    return time_from_number(self.memory.monitor_start + row.numbers.pop(key))
-        return None
+    def _use_columns(self, names: Sequence[str]) -> None:
+        """Columns with no name, such as the index that pandas writes, are not read."""
+        self.columns, seen = [], set()
+        for name in names:
+            if name in seen and name:
+                self.report(self.line, f"two columns are named {quoted(name)}; only the first is read")
+            self.columns.append("" if name in seen or name.startswith("Unnamed: ") else name)
+            seen.add(name)
+        self.notation.units = {name: unit for name, unit in self.notation.units.items() if name in seen}
+        self.holds_numbers = {name: holds for name, holds in self.holds_numbers.items() if name in seen}
 
+    def _read_values(self, values: list[str] | None, line: bytes) -> None:
+        width = len(self.columns)
+        if (values is None or (len(values) < width and not self.has_short_rows)) and not is_terminated(line):
+            return  # It is still being written.
+        if values is None:
+            raise Unreadable("the row is left out: a quote is not closed, or the quoted text is too long")
+        if not any(values) or values[0] == "\x1a":
+            return
+        has_numbers = any(map(is_number, values))
+        names = not has_numbers and len(values) <= MAX_KEYS and column_names(values)
+        if names and (any(map(words.counter_of, names)) or set(names) >= set(self.columns) - {""}):
+            self._use_columns(names)  # A restarted job writes the header again, perhaps with other columns.
+        elif values[0].startswith(("# ", "#{")) or (values[0].startswith("#") and len(values) != width):
+            return
+        elif self.is_log and (len(values) != width or not has_numbers):
+            self.read_as_console(line)
+        elif any(values[width:]):
+            raise Unreadable(f"the row is left out: it has {len(values)} cells, and the header has {width}")
+        else:
+            self.has_short_rows |= len(values) < width
+            if cells := self._by_column(values):
+                self.read_row(cells)
 
-def is_all_table(head: Sequence[bytes]) -> bool:
-    """Whether the first lines of a log are nothing but a header, perhaps under a title, and its rows."""
-    filled = [number for number, line in enumerate(head, 1) if not line.isspace()][: _MOST_TITLE_LINES + 2]
-    # Most logs are ruled out cheaply: this far down a table has rows, which hold numbers with no names.
-    last = head[filled[-1] - 1] if filled else b""
-    if len(filled) > _MOST_TITLE_LINES + 1 and _NO_ROW.search(last[:2000]):
-        return False
-    header = find_header(head[: filled[-1]]) if filled else None
-    if header is None or not (header.counts or is_monitor(header.columns)):
-        return False
-    if sum(number < header.last_line for number in filled) > _MOST_TITLE_LINES:
-        return False
-    below = list(head[header.last_line :])
-    if len(below) > 1 and not is_terminated(below[-1]):
-        below.pop()
-    rows = [row.values for row in Splitter(header.delimiter).rows(below, 0, True)]
-    rows = [row for row in rows if row is None or "".join(row).strip("-=:+")]
-    steps = [index for index, column in enumerate(header.columns) if words.counter_of(column)] or [0]
-    return bool(rows) and all(
-        row is not None
-        and len(row) == len(header.columns)
-        and all(is_count_or_number(row[index]) or row[index].lower() in MISSING for index in steps)
-        for row in rows
-    )
+    def _by_column(self, values: Sequence[str]) -> Cells:
+        pairs = zip(self.columns, values, strict=False)
+        return {column: text for column, text in pairs if column and text.lower() not in self.missing}
+
+    def to_row(self, cells: Cells, is_quiet: bool = False) -> Row:
+        """Sort the cells into numbers and texts. One that cannot be read costs only itself."""
+        row, holds_numbers = Row(self.line, {}), self.holds_numbers
+        for column, text in cells.items():
+            try:
+                may_be_number = holds_numbers.get(column, True) or self.may_be_metric(column)
+                value = self.notation.parse(text, column) if may_be_number else None
+                if value is None and words.counter_of(column):
+                    value = step_of_total(text)
+                if value is not None:
+                    holds_numbers.setdefault(column, True)
+                    row.numbers[column] = value
+                elif holds_numbers.setdefault(column, False):
+                    raise Unreadable(f"{quoted(text)} in {quoted(column)} is left out: it is not a number")
+                else:
+                    row.texts[column] = text
+            except Unreadable as error:
+                if not is_quiet:
+                    self.report(self.line, str(error))
+        return row
+
+    def row_with_step(self, cells: Cells) -> Row | None:
+        """None if the step could not be read, which has then been reported."""
+        row, step_key = self.to_row(cells), self.layout.step_key
+        if step_key is None or step_key in row.numbers:
+            return row
+        if step_key not in cells and row.numbers and not any(map(words.counter_of, row.numbers)):
+            raise Unreadable(f"the row is left out: it has no {quoted(step_key)}")
+        return None if step_key in cells else row

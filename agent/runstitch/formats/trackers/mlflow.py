@@ -12,8 +12,7 @@ from runstitch.formats.events import RECORD, RECORD_NUMBER, Ended, Event, Params
 from runstitch.formats.files.base import MAX_KEY_LENGTH, quoted
 from runstitch.formats.files.cells import time_from_number
 from runstitch.formats.files.scalars import Scalar, ScalarRecords
-from runstitch.formats.files.stated import settings_events
-from runstitch.formats.trackers.identity import identity_events
+from runstitch.formats.files.stated import identity_events, settings_events
 
 KIND = "mlflow"
 SYSTEM_METRICS = "system/"

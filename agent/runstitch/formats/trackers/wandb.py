@@ -3,22 +3,19 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import cached_property
 from typing import Any
 
 from google.protobuf.message import DecodeError
 from msgspec import field
 
-from runstitch.formats.console import ConsoleReader
-from runstitch.formats.events import Clock, Ended, Event, Params, Plan, Record, Resumed, Saved
-from runstitch.formats.files.base import FormatReader, Memory, NotYet, Sample, Unreadable
+from runstitch.formats.events import Clock, Ended, EndingKind, Event, Params, Plan, Record, Resumed, Saved
+from runstitch.formats.files.base import ConsoleFile, PassedOver, Sample, Unreadable
 from runstitch.formats.files.json_rows import flatten, parse_json
 from runstitch.formats.files.messages import declare
-from runstitch.formats.files.stated import settings_events
+from runstitch.formats.files.stated import identity_events, settings_events
 from runstitch.formats.masking import mask_secrets
-from runstitch.formats.trackers import wandb_history
-from runstitch.formats.trackers.identity import identity_events
 from runstitch.formats.trackers.wandb_blocks import MAGIC, Blocks
+from runstitch.formats.trackers.wandb_history import FORMAT, STEP, History
 
 # Field numbers are those of wandb_internal.proto. A repeated field shows whether it was there.
 _PROTO = declare(
@@ -38,21 +35,12 @@ _PROTO = declare(
     Pair="string key = 1; string value = 2",
 )
 _LONGEST_LINE = 4096
-_INTERRUPTED = (255, 130, 143)
-"""The exit codes of Ctrl-C, as W&B and the shell give it, and of SIGTERM."""
+_ENDINGS: dict[int, EndingKind] = {0: "completed", 255: "cancelled", 130: "cancelled", 143: "cancelled"}
+"""By exit code. The last are those of Ctrl-C, as W&B and the shell give it, and of SIGTERM."""
 
 
-class _Memory(Memory):
-    blocks: Blocks = field(default_factory=Blocks)
-    history: wandb_history.History = field(default_factory=wandb_history.History)
-    console: bytes | None = None
-    unprinted: str = ""
-    """Output that the console's reader has yet to take."""
-
-
-class WandbReader(FormatReader[_Memory]):
-    kind = wandb_history.FORMAT
-    memory_type = _Memory
+class WandbReader(ConsoleFile):
+    kind = FORMAT
     samples = (
         Sample(
             "run-abc.wandb",
@@ -71,82 +59,76 @@ class WandbReader(FormatReader[_Memory]):
         ),
     )
 
+    blocks: Blocks = field(default_factory=Blocks)
+    history: History = field(default_factory=History)
+    unprinted: str = ""
+    """Output that the console's reader has yet to take."""
+
     def read(self, data: bytes, is_final: bool) -> int:
-        memory, start = self.memory, self.memory.blocks.offset
+        start = self.blocks.offset
         if start == 0 and not data.startswith(MAGIC):
-            if len(data) < len(MAGIC) and not is_final:
-                raise NotYet
-            memory.passed_over = "it does not begin as a W&B file does"
-            return 0
-        for record in memory.blocks.split(data):
-            memory.line += 1
-            try:
-                if isinstance(record, str):
-                    raise Unreadable(record)
-                self._read_record(_PROTO.Record.FromString(record))
-            except Unreadable as error:
-                self.report(memory.line, str(error))
-            except (DecodeError, json.JSONDecodeError):
-                self.report(memory.line, "the record is left out: it is not one of W&B's")
+            raise PassedOver("it does not begin as a W&B file does")
+        self.read_each(self.blocks.split(data), self._read_record)
         if is_final:
-            self.events += memory.history.close()
-            self._take_course(self._console.finish(memory.unprinted.encode()))
-        return memory.blocks.offset - start
+            self.events += self.history.close()
+            self._take_course(self.console.finish(self.unprinted.encode()))
+        return self.blocks.offset - start
 
-    def state(self) -> bytes:
-        self.memory.console, self.memory.unprinted = (
-            self._console.state(),
-            mask_secrets(self.memory.unprinted),
-        )
-        return super().state()
+    def pause(self) -> None:
+        super().pause()
+        self.unprinted = mask_secrets(self.unprinted)
 
-    @cached_property
-    def _console(self) -> ConsoleReader:
-        return ConsoleReader(self.settings, self.memory.console)
+    def _read_record(self, record: bytes) -> None:
+        try:
+            for descriptor, message in _PROTO.Record.FromString(record).ListFields():
+                self._read_message(descriptor.name, message)
+        except (DecodeError, json.JSONDecodeError):
+            raise Unreadable("the record is left out: it is not one of W&B's") from None
 
-    def _read_record(self, record: Any) -> None:
-        for descriptor, message in record.ListFields():
-            match descriptor.name:
-                case "history":
-                    self._read_history(message)
-                case "output" | "output_raw":
-                    self._read_output(message.line.decode(errors="replace"))
-                case "metric" if message.step_metric:
-                    self.memory.history.define(message.name or message.glob_name, message.step_metric)
-                case "config":
-                    self._read_config(message)
-                case "run":
-                    self._read_run(message)
-                case "environment":
-                    self._read_slurm({pair.key: pair.value for pair in message.slurm})
-                case "exit":
-                    self._read_exit(message.exit_code, message.not_complete)
+    def _read_message(self, name: str, message: Any) -> None:
+        match name:
+            case "history":
+                self._read_history(message)
+            case "output" | "output_raw":
+                self._read_output(message.line.decode(errors="replace"))
+            case "metric" if message.step_metric:
+                self.history.define(message.name or message.glob_name, message.step_metric)
+            case "config":
+                self._read_config(message)
+            case "run":
+                self._read_run(message)
+            case "environment":
+                slurm = {pair.key: pair.value for pair in message.slurm}
+                task = [slurm.get("array_job_id", ""), slurm.get("array_task_id", "")]
+                self.events += identity_events(slurm_id="_".join(task) if all(task) else slurm.get("job_id"))
+            case "exit" if message.exit_code or not message.not_complete:
+                evidence = f"W&B: the run finished with exit code {message.exit_code}"
+                self._take_course(
+                    [Ended(_ENDINGS.get(message.exit_code, "traceback"), evidence, rank="symptom")]
+                )
 
     def _read_history(self, history: Any) -> None:
-        items = {
-            (item.key,) if item.key else tuple(item.nested_key): item.value_json for item in history.item
-        }
+        items = {(it.key,) if it.key else tuple(it.nested_key): it.value_json for it in history.item}
         # Media, tables and histograms are objects with a `_type`. Their sizes are no metrics.
         media = tuple("/".join(path[:-1]) + "/" for path in items if path[-1:] == ("_type",))
         texts = {"/".join(path): text for path, text in items.items() if text and b'"_type"' not in text}
         values = parse_json(b"[" + b",".join(texts.values()) + b"]")
         fields = {key: value for key, value in zip(texts, values, strict=False) if not key.startswith(media)}
-        row = flatten({wandb_history.STEP: history.step.num} | fields, self.memory.line, False)
+        row = flatten({STEP: history.step.num} | fields, self.line, reads_quoted_numbers=False)
         row.texts = {}
-        self.events += self.memory.history.add(row)
+        self.events += self.history.add(row)
 
     def _read_output(self, text: str) -> None:
         """An offline run keeps its console here alone. It tells how the job began and ended."""
-        memory = self.memory
-        lines, newline, rest = (memory.unprinted + text).rpartition("\n")
-        memory.unprinted = rest[rest.rfind("\r", 0, -1) + 1 :][:_LONGEST_LINE]
+        lines, newline, rest = (self.unprinted + text).rpartition("\n")
+        self.unprinted = rest[rest.rfind("\r", 0, -1) + 1 :][:_LONGEST_LINE]
         if newline:
-            self._take_course(self._console.feed(f"{lines}\n".encode())[0])
+            self._take_course(self.console.feed(f"{lines}\n".encode())[0])
 
     def _take_course(self, events: Iterable[Event]) -> None:
         course = [event for event in events if isinstance(event, Ended | Resumed | Saved | Plan)]
         if any(isinstance(event, Ended) for event in course):
-            self.events += self.memory.history.close()
+            self.events += self.history.close()
         self.events += course
 
     def _read_run(self, run: Any) -> None:
@@ -164,14 +146,3 @@ class WandbReader(FormatReader[_Memory]):
                 if not (key := item.key or ".".join(item.nested_key)).startswith("_wandb"):
                     settings[key] = parse_json(item.value_json)
         self.events += settings_events(settings)
-
-    def _read_slurm(self, slurm: dict[str, str]) -> None:
-        task = [slurm.get("array_job_id", ""), slurm.get("array_task_id", "")]
-        self.events += identity_events(slurm_id="_".join(task) if all(task) else slurm.get("job_id"))
-
-    def _read_exit(self, code: int, is_unfinished: bool) -> None:
-        evidence = f"W&B: the run finished with exit code {code}"
-        if code in _INTERRUPTED:
-            self._take_course([Ended("cancelled", evidence, rank="symptom")])
-        elif code or not is_unfinished:
-            self._take_course([Ended("traceback" if code else "completed", evidence, rank="symptom")])

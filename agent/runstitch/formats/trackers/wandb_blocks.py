@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from runstitch.formats.files.base import Unreadable
+
 MAGIC = b":W&B\xe1\xbe"
 _FILE_HEADER_BYTES = 7
 _BLOCK_BYTES = 32 << 10
 _HEADER = struct.Struct("<IHB")
 _WHOLE, _FIRST, _MIDDLE, _LAST = 1, 2, 3, 4
 _LARGEST_RECORD = 8 << 20
-_DAMAGED = "the file is damaged here; reading goes on at the next block"
 
 
 class Blocks(Struct):
@@ -21,7 +22,7 @@ class Blocks(Struct):
     offset: int = 0
     skip_to: int = _FILE_HEADER_BYTES
 
-    def split(self, data: bytes) -> Iterator[bytes | str]:
+    def split(self, data: bytes) -> Iterator[bytes | Unreadable]:
         """Yield records, and in the place of a lost one, what is wrong. `offset` moves past each."""
         start, end = self.offset, self.offset + len(data)
         position, fragments = max(self.skip_to, start), list[bytes]()
@@ -41,7 +42,7 @@ class Blocks(Struct):
             fragment = data[first - start : position - start]
             if position > block_end or zlib.crc32(fragment, zlib.crc32(bytes([kind]))) != checksum:
                 position, fragments = block_end, []
-                yield _DAMAGED
+                yield Unreadable("the file is damaged here; reading goes on at the next block")
             elif kind in (_WHOLE, _FIRST) or fragments:
                 fragments = [fragment] if kind in (_WHOLE, _FIRST) else [*fragments, fragment]
                 if kind in (_WHOLE, _LAST):
@@ -49,4 +50,4 @@ class Blocks(Struct):
                     yield record
                 elif len(fragments) * _BLOCK_BYTES > _LARGEST_RECORD:
                     fragments = []
-                    yield f"a record of more than {_LARGEST_RECORD >> 20} MB is left out"
+                    yield Unreadable(f"a record of more than {_LARGEST_RECORD >> 20} MB is left out")

@@ -13,7 +13,7 @@ from runstitch.formats.counting import is_step
 from runstitch.formats.events import OPTIMIZER, Record
 from runstitch.formats.files.base import MAX_KEYS
 from runstitch.formats.files.cells import time_from_number
-from runstitch.formats.files.rows import Layout, Row
+from runstitch.formats.files.layout import Layout, Row
 from runstitch.formats.series_axes import SeriesAxes
 
 FORMAT = "wandb"
