@@ -27,6 +27,7 @@ with_twins as (
         arg_max(twin.resume_step, twin.part_id = own.part_id) as resume_step,
         arg_max(twin.total_steps, twin.part_id = own.part_id) as total_steps,
         arg_max(twin.logging_steps, twin.part_id = own.part_id) as logging_steps,
+        any_value(own.evidence) as last_words,
         arg_max(twin.progress, twin.part_id = own.part_id) as progress,
         coalesce(bool_or(twin.ending = 'completed'), false) as completed
     from stepless as own
@@ -58,12 +59,12 @@ nearby_states as (
 )
 
 select
-    part_id, resume_step, total_steps, logging_steps, progress, completed, twins,
+    part_id, resume_step, total_steps, logging_steps, last_words, progress, completed, twins,
     coalesce(list(state order by state) filter (state is not null), []) as states,
     coalesce(any_value(siblings), []) as siblings,
     coalesce(bool_or(nearby_states.is_changed) or bool_or(with_siblings.is_changed), false) as has_other_news
 from with_twins
 left join with_siblings using (part_id)
 left join nearby_states using (part_id)
-group by part_id, resume_step, total_steps, logging_steps, progress, completed, twins, with_twins.is_changed
+group by part_id, resume_step, total_steps, logging_steps, last_words, progress, completed, twins, with_twins.is_changed
 having with_twins.is_changed or bool_or(nearby_states.is_changed) or bool_or(with_siblings.is_changed);

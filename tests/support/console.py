@@ -3,7 +3,8 @@
 from runstitch.formats.console import ConsoleReader
 from runstitch.formats.events import Ended, Params, Plan, Progress, Record, Restarted, Resumed
 from runstitch.formats.reader import ReadSettings
-from runstitch.formats.trainer_steps import StepHints, resolve
+from runstitch.formats.trainer_clues import StepHints
+from runstitch.formats.trainer_steps import resolve
 
 
 def read(log, cuts=(), formats=()):
@@ -39,6 +40,7 @@ def trainer_steps(events, **hints):
         "resume_step": last([event.step for event in only(Resumed, events)]),
         "total_steps": last([event.total_steps for event in only(Plan, events)]),
         "logging_steps": last([event.logging_steps for event in only(Plan, events)]),
+        "last_words": next((event.evidence for event in only(Ended, events)), None),
         "progress": last(only(Progress, events)),
         "logs_first_step": logs_first_step(events),
         "completed": any(event.kind == "completed" for event in only(Ended, events)),

@@ -1,15 +1,21 @@
-"""What a Trainer dict, and the bars around it, tell about its step."""
+"""What is known about the steps of a Trainer's dicts: from each dict, and from the rest of the job."""
 
+import re
+from collections.abc import Sequence
 from math import floor, isfinite, log10
 
-import msgspec
 from msgspec import Struct
 
+from runstitch.formats.events import Progress
+
 COMPARED_KEYS = ("loss", "grad_norm", "learning_rate", "reward")
+_FIGURE = re.compile(r"'(\w+)': '?(\d+(?:\.\d+)?(?:e[-+]\d+)?)'?[,}]")
+
+History = Sequence[tuple[int, dict[str, float]]]
 
 
 class Clue(Struct, array_like=True):
-    """Stored for ever, by position: add fields only at the end, with defaults."""
+    """A dict and the bars around it. Stored for ever, by position: add fields only at the end."""
 
     is_training: bool = True
     epoch: float | None = None
@@ -26,6 +32,8 @@ class Clue(Struct, array_like=True):
     """The bar was wiped to make room for a dict, and has not been drawn since."""
     redraws: list[int] = []
     """On the first training dict: the steps at which dicts had been logged before it got to the file."""
+    steps_per_epoch: int | None = None
+    """On the first training dict, if the training opened with figures that tell it."""
 
     @classmethod
     def of(cls, metrics: dict[str, float], text: str, *, is_training: bool) -> "Clue":
@@ -42,33 +50,39 @@ class Clue(Struct, array_like=True):
                 clue.epoch_error = 0.5e-4 if round(epoch, 4) == epoch else 1e-9
         return clue
 
-    def encode(self) -> bytes:
-        return msgspec.msgpack.encode(self)
 
-    def value(self, key: str) -> float | None:
-        index = COMPARED_KEYS.index(key)
-        return self.values[index] if index < len(self.values) else None
+class StepHints(Struct):
+    """What is known about the job besides its dicts."""
 
-
-class Rates(Struct, frozen=True, array_like=True):
-    """Enough of the learning rates so far to tell whether their schedule has run out."""
-
-    peak: float = 0
-    previous: float = 0
-    last: float = 0
-    count: int = 0
-
-    def after(self, clue: Clue) -> "Rates":
-        rate = clue.value("learning_rate") or 0.0
-        return Rates(max(self.peak, rate), self.last, rate, self.count + 1) if isfinite(rate) else self
-
-    @property
-    def is_cut_short(self) -> bool:
-        """A training that stops early ends as any other does, but its rate is still on the way down."""
-        fall = self.previous - self.last
-        # Many schedules end at a tenth of the peak.
-        has_levelled_off = self.last < 0.12 * self.peak and fall * self.count < 0.3 * self.peak
-        return 1.02 * fall < self.last < self.peak and not has_levelled_off
+    resume_step: int | None = None
+    total_steps: int | None = None
+    logging_steps: int | None = None
+    last_words: str | None = None
+    """The line that the job ended with, which may be the Trainer's closing dict."""
+    progress: Progress | None = None
+    completed: bool = False
+    logs_first_step: bool = False
+    histories: Sequence[History] = ()
+    """The rows of every `trainer_state.json` nearby, whichever run they belong to."""
+    siblings: Sequence[History] = ()
+    """The rows of other jobs with this one's name and root, whose steps are known."""
 
 
-decode_clue = msgspec.msgpack.Decoder(Clue).decode
+class Summary(Struct):
+    """The dict that a training closes with."""
+
+    end: Clue
+    fewest_steps: float
+    most_steps: float
+    is_version_5: bool
+    """The speed is that of all steps, but later releases of version 5 count only those since the resume."""
+
+    @classmethod
+    def of(cls, text: str) -> "Summary | None":
+        figures = {key: float(value) for key, value in _FIGURE.findall(text)}
+        runtime, speed = figures.get("train_runtime", 0), figures.get("train_steps_per_second", 0)
+        steps, is_version_5 = runtime * speed, "'train_runtime': '" in text
+        # The speed has three decimals, and version 5 cuts both to four digits.
+        error = runtime * 0.0005 + (steps * 0.001 if is_version_5 else speed * 0.0001)
+        end = Clue.of(figures, text, is_training=False)
+        return cls(end, steps - error, steps + error, is_version_5) if 0 < steps < 1e12 else None

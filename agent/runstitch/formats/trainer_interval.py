@@ -1,220 +1,236 @@
-"""Finds the interval at which a Trainer logged, when its dicts cannot be matched to steps one by one.
+"""Finds the steps of Trainer dicts that cannot be matched to steps one by one.
 
-The Trainer logs at multiples of the interval, and at step 1 with `logging_first_step`. Every clue
-proposes an interval; it is believed only if the epochs and the bars allow it.
+The Trainer logs at multiples of an interval, so its steps are a `range`, here called a grid. One that starts
+at 0 stands for `logging_first_step`, which adds a dict at step 1. All grids are tried against what the job
+shows, and an answer is given only if one is left.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import reduce
-from itertools import chain, pairwise
-from math import gcd, inf, isclose, isfinite
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
+from math import ceil, gcd, inf, isclose, isfinite
 
 from msgspec import Struct
 
 from runstitch.formats.counting import USUAL_INTERVALS
-from runstitch.formats.trainer_clues import Clue, Rates
+from runstitch.formats.trainer_clues import COMPARED_KEYS, Clue, StepHints, Summary
 
 _BUFFER_BYTES = 2 * 8192
 """What Python may hold back of a redirected stdout, and lose when the job is killed."""
+_MAX_INTERVAL = 5000
+_MAX_PLACES = 50
+_RATE = COMPARED_KEYS.index("learning_rate")
 
 
-def _slopes(training: Sequence[Clue], steps: Sequence[int], slack: float) -> tuple[float, float]:
-    """The range of epochs per step that fits, if each step may be off by `slack`. It may be empty."""
-    low, high = 0.0, inf
-    for clue, step in zip(training, steps, strict=True):
-        if clue.epoch is not None and step > 0:
-            error = clue.epoch_error + 1e-12
-            low = max(low, (clue.epoch - error) / (step + slack))
-            high = min(high, (clue.epoch + error) / (step - slack) if step > slack else inf)
-    return low, high
+def epochs_per_step(dicts: Sequence[Clue], steps: Iterable[int], slack: int) -> tuple[float, float]:
+    """The least and the most that fit, if each step may be off by `slack`. They cross if none does."""
+    least, most = 0.0, inf
+    for clue, step in zip(dicts, steps, strict=True):
+        if clue.epoch is not None:
+            # One step is too short to measure an epoch by.
+            step, error = step or 1, clue.epoch_error + (1e-12 if step else 0.1 * clue.epoch)
+            least = max(least, (clue.epoch - error) / (step + slack))
+            most = min(most, (clue.epoch + error) / (step - slack) if step > slack else inf)
+            if least > most:
+                break
+    return least, most
 
 
-def _fits_epochs(training: Sequence[Clue], steps: Sequence[int], slack: float = 0) -> bool:
-    low, high = _slopes(training, steps, slack)
-    return low <= high
+def _fits_epochs(dicts: Sequence[Clue], grid: range, slack: int) -> bool:
+    least, most = epochs_per_step(dicts, grid, slack)
+    return least <= most
 
 
-def epochs_per_step(training: Sequence[Clue], steps: Sequence[int]) -> float | None:
-    for slack in (0, 1):
-        low, high = _slopes(training, steps, slack)
-        if 1e-12 < low <= high < inf:
-            return (low + high) / 2
-    return None
+def _places(dicts: Sequence[Clue]) -> range:
+    """How many intervals into the training the first dict may be, by its epoch and the last one's."""
+    first, last = dicts[0].epoch or 0, dicts[-1].epoch or 0
+    error, strides = dicts[0].epoch_error + dicts[-1].epoch_error + 1e-12, len(dicts) - 1
+    earliest = max(int((first - dicts[0].epoch_error) * strides / (abs(last - first) + error)) - 1, 1)
+    latest = (first + error) * strides / (last - first - error) if last - first > error else inf
+    return range(earliest, ceil(min(latest + 2, earliest + _MAX_PLACES)))
 
 
-def first_index(training: Sequence[Clue]) -> int | None:
-    """How many intervals into the training the first dict is, if the epochs leave one answer."""
-    if len(training) < 2:
-        return None
-    first, last = training[0].epoch, training[-1].epoch
-    if first is None or last is None or last - first < 1e-9:
-        return None
-    guess = round(first * (len(training) - 1) / (last - first))
-    around = range(max(guess - 2, 1), guess + 3)
-    fitting = [index for index in around if _fits_epochs(training, range(index, index + len(training)))]
-    return fitting[0] if len(fitting) == 1 and fitting[0] not in (guess - 2, guess + 2) else None
+def first_place(dicts: Sequence[Clue]) -> int | None:
+    """The same, if the epochs leave one answer."""
+    places = _places(dicts) if len(dicts) > 1 else ()
+    fitting = [place for place in places if _fits_epochs(dicts, range(place, place + len(dicts)), 0)]
+    return fitting[0] if len(fitting) == 1 else None
 
 
-class Schedule(Struct):
-    """The training dicts of one attempt, and the bounds on their steps."""
+class Search(Struct):
+    """For the grid of one attempt's training dicts."""
 
-    training: Sequence[Clue]
+    dicts: Sequence[Clue]
+    hints: StepHints
     start: int
     total: int | None
-    reached: int | None
-    completed: bool
-    logs_first_step: bool
 
-    def steps(self, stated_interval: int | None) -> list[int]:
+    def steps(self) -> list[int]:
         """A step for each dict, or none at all."""
-        if not self.training:
-            return []
-        for proposals in self._proposals(stated_interval):
-            fitting = [steps for interval in set(proposals) if (steps := self._grid(interval))]
-            if len(fitting) == 1:
-                return fitting[0]
-        return []
+        summary, bar = Summary.of(self.hints.last_words or ""), self.hints.progress
+        end = min(self.total or inf, 1.02 * bar.step if bar else inf, summary.most_steps if summary else inf)
+        longest = int(min(end / max(len(self.dicts) - 2, 1), _MAX_INTERVAL))
+        shown = (self._possible(self._grids([interval])) for interval in self._shown_intervals(longest))
+        grids, tests = next(filter(None, shown), []), list(self._tests(summary))
+        every_grid = self._grids(range(1, longest + 1)) if tests and not grids else []
+        for test in tests:
+            # A test that no grid passes rests on something that is not so in this job.
+            if len(grids) != 1:
+                grids = self._possible(filter(test, grids or every_grid)) or grids
+        return [step or 1 for step in (grids[0] if len(set(grids)) == 1 else self._likeliest(grids, summary))]
 
-    def _proposals(self, stated_interval: int | None) -> Iterator[list[int]]:
-        """Groups of intervals, best evidence first. A group decides if exactly one of them fits."""
-        epochs = [clue.epoch for clue in self.training]
-        logs_by_epoch = all(epoch and epoch == round(epoch) for epoch in epochs)
-        if stated_interval and not logs_by_epoch:
-            yield [stated_interval]
-        yield self._from_redraws()
-        yield _steady_stride([clue.bar_after for clue in self.training])
-        yield _steady_stride([clue.bar_before for clue in self.training])
-        index = first_index(self.training)
-        if self.start and index and index > 1:
-            yield _between(self.start / index, self.start / (index - 1))
-        if self.completed and self.total:
-            yield from self._filling(self.total, index)
-        yield self._from_learning_rate(index)
-        if bar := self.training[-1].bar_before:
-            yield from self._ending_near(bar, spare=2)
-        if self.reached:
-            if self._lag(2, self.reached) < -1:
-                yield [1]  # No longer interval leaves room for so many dicts.
-            if len(self.training) > 2:
-                yield from self._ending_near(self.reached)
-        if self.start and index and index > 1 and self.start / (index - 1) in USUAL_INTERVALS:
-            yield [self.start // (index - 1)]  # A checkpoint is usually saved at a step that is logged.
+    def _likeliest(self, grids: list[range], summary: Summary | None) -> range:
+        """Most resumes are announced, and most trainings do without `logging_first_step`."""
+        likely = [grid for grid in grids if grid[0] <= self.start + grid.step]
+        if len({grid.step for grid in grids}) > 1:
+            likely = [grid for grid in likely if self._is_likely(grid.step)]
+        if len({grid.step for grid in likely}) != 1:
+            return range(0)
+        # But most also end at a step that is logged, which may speak for another grid.
+        rivals = [
+            grid for grid in grids if summary and summary.fewest_steps <= grid[-1] <= summary.most_steps
+        ]
+        return range(0) if rivals and likely[0] not in rivals else likely[0]
 
-    def _losable(self) -> int:
-        """How many dicts may still be in the job's buffer."""
-        return 0 if self.completed else _BUFFER_BYTES // max(self.training[-1].length, 20)
+    def _is_likely(self, interval: int) -> bool:
+        if self.start:  # A checkpoint is usually saved at a step that is logged.
+            return interval in USUAL_INTERVALS and self.start % interval == 0
+        return interval in USUAL_INTERVALS or (self.total or 1) % interval == 0
 
-    def _lag(self, interval: int, step: int) -> int:
-        """How many dicts had been logged by `step` beyond those in the file."""
-        return step // interval - self.start // interval - len(self.training)
+    def _shown_intervals(self, longest: int) -> Iterator[int]:
+        logs_by_epoch = all(clue.epoch and clue.epoch % 1 == 0 for clue in self.dicts)
+        if self.hints.logging_steps and not logs_by_epoch:
+            yield self.hints.logging_steps
+        redraws = [step for step in self.dicts[0].redraws if step > 1 and step != self.total]
+        if len(redraws) > 1 or (redraws and not self.start):
+            yield gcd(*redraws)
+        # Dicts that are on time, give or take a stale bar, are a steady stride apart.
+        for bars in ([clue.bar_after for clue in self.dicts], [clue.bar_before for clue in self.dicts]):
+            strides = Counter(later - earlier for earlier, later in pairwise(bars) if earlier and later)
+            yield from (each for each, count in strides.items() if each > 0 and 2 * count >= len(bars))
+        if longest == 1:
+            yield 1  # No longer interval leaves room for so many dicts.
 
-    def _filling(self, total: int, index: int | None) -> Iterator[list[int]]:
-        """Intervals that bring the last dict of a completed training to its total."""
-        count = len(self.training)
-        if self.reached != total and (count < 2 or reduce(Rates.after, self.training, Rates()).is_cut_short):
-            return
-        by_epochs = _between(total / (index + count), total / (index + count - 1)) if index else []
-        # Epochs that are too coarse would not show a resume, or a dict for the first step.
-        is_placed = bool(self.start or self.reached or index or first_index(self.training[1:]))
-        groups = [by_epochs, *self._ending_near(total)]
-        for group in groups if is_placed else [[*chain(*groups)]]:
-            likely = [each for each in group if is_placed or each in USUAL_INTERVALS or total % each == 0]
-            yield [each for each in likely if (steps := self._grid(each)) and steps[-1] + each > total]
+    def _grids(self, intervals: Iterable[int]) -> list[range]:
+        first, count = self.dicts[0], len(self.dicts)
+        grids: list[range] = []
+        has_first_step = self.hints.logs_first_step or 1 in (first.bar_before, *first.redraws[:1])
+        unsaid_resumes = [place for place in _places(self.dicts) if place > 1]
+        for interval in intervals:
+            if first.redraws and first.redraws[0] % interval == 0:
+                # A bar that moves many times a second may not show where a resume began, but its redraws do.
+                places = [first.redraws[0] // interval]
+            elif self.start:
+                places = [self.start // interval + 1]
+            else:
+                places = [1] if interval == 1 else [0] if has_first_step else [1, 0]
+                places += unsaid_resumes
+            grids += (range(place * interval, (place + count) * interval, interval) for place in places)
+        return [grid for grid in grids if grid[-1] <= (self.total or inf)]
 
-    def _ending_near(self, step: int, spare: int = 0) -> Iterator[list[int]]:
-        """Intervals at which the dicts in the file are all that was logged by `step`, or nearly."""
-        count = len(self.training)
-        span = step - self.start
-        around = _between(span / (count + spare + 2), span / max(count - 2, 0.5))
-        exact = [each for each in around if 0 <= self._lag(each, step) <= spare]
-        usual = [each for each in USUAL_INTERVALS if -1 <= self._lag(each, step) <= spare]
-        yield usual
-        if self.completed or count > 5:
-            yield exact
-            yield [each for each in exact if step % each == 0 and self.completed]
-
-    def _from_redraws(self) -> list[int]:
-        redraws = [step for step in self.training[0].redraws if step > 1 and step != self.total]
-        return [gcd(*redraws)] if len(redraws) > 1 or (redraws and not self.start) else []
-
-    def _from_learning_rate(self, index: int | None) -> list[int]:
-        """A rate that falls in a straight line reaches zero at the last step."""
-        rates = [clue.value("learning_rate") or 0.0 for clue in self.training]
-        rates = rates[len(rates) - rates[::-1].index(max(rates)) :] if all(map(isfinite, rates)) else []
-        skipped = index - 1 if index and not self.start else 0
-        # The middle of a cosine is nearly straight too, and only a known start would show it up.
-        least_fall = 0.4 if skipped else 0.01
-        if not self.total or len(rates) < 4 or not 0 < rates[-1] <= (1 - least_fall) * rates[0]:
-            return []
-        fall = (rates[0] - rates[-1]) / (len(rates) - 1)
-        if not all(
-            isclose(rate, rates[0] - fall * i, abs_tol=6e-4 * rates[0]) for i, rate in enumerate(rates)
-        ):
-            return []
-        has_extra = index is None and first_index(self.training[1:]) == 1  # `logging_first_step`
-        intervals = skipped + len(self.training) - has_extra + rates[-1] / fall
-        interval = (self.total - self.start) / intervals
-        nearest = round(interval)
-        is_near = isclose(interval, nearest, rel_tol=0.04)
-        is_sharp = rates[-1] < 0.9 * rates[0] and abs(interval - nearest) < 0.15 and nearest < 20
-        return [nearest] if is_near and (nearest in USUAL_INTERVALS or is_sharp) else []
-
-    def _grid(self, interval: int) -> list[int]:
-        """The steps at this interval, or none if anything speaks against them."""
-        if interval < 1:
-            return []
-        count = len(self.training)
-        first = self.start // interval + 1
-        # A bar that moves many times a second may not show where a resume began, but its redraws do.
-        if (redraws := self.training[0].redraws) and redraws[0] % interval == 0:
-            first = redraws[0] // interval
-        options = [[(first + i) * interval for i in range(count)]]
-        if not self.start and interval > 1:
-            from_one = [1, *options[0][:-1]]
-            says_so = self.training[0].redraws[:1] == [1] or self.training[0].bar_before == 1
-            options = [from_one] if says_so or self.logs_first_step else [*options, from_one]
-        if not self.start and (index := first_index(self.training)):
-            options.append([(index + i) * interval for i in range(count)])  # A resume that left no word.
-        options = [steps for steps in options if steps[-1] <= (self.total or inf)]
+    def _possible(self, grids: Iterable[range]) -> list[range]:
+        allowed = list(grids)
         # An epoch whose last batch is short bends the line by up to a step.
         for slack in (0, 1):
-            for steps in options:
-                if _fits_epochs(self.training, steps, slack):
-                    return steps if self._fits_bars(steps, interval) else []
+            if fitting := [grid for grid in allowed if _fits_epochs(self.dicts, grid, slack)]:
+                return list(filter(self._fits_bars, fitting))
         return []
 
-    def _fits_bars(self, steps: list[int], interval: int) -> bool:
+    def _fits_bars(self, grid: range) -> bool:
         """No dict comes before its step, and where they reach the file, few are still missing."""
-        pairs = [(step, clue) for step, clue in zip(steps, self.training, strict=True) if clue.bar_before]
-        if not pairs:
-            if self.reached is None:
+        losable = 0 if self.hints.completed else _BUFFER_BYTES // max(self.dicts[-1].length, 20)
+        beside = [(step or 1, clue) for step, clue in zip(grid, self.dicts, strict=True) if clue.bar_before]
+        if not beside:
+            if self.hints.progress is None:
                 return True
             # The bar in another file may be a little stale.
-            is_reached = steps[-1] <= self.reached + max(interval, self.reached // 50)
-            return (
-                is_reached and (self.reached - steps[-1]) // interval <= max(self._losable(), len(steps)) + 1
-            )
-        if any(clue.bar_after is not None and step > clue.bar_after for step, clue in pairs):
+            reached = self.hints.progress.step
+            is_reached = grid[-1] <= reached + max(grid.step, reached // 50)
+            return is_reached and (reached - grid[-1]) // grid.step <= max(losable, len(grid)) + 1
+        if any(clue.bar_after is not None and step > clue.bar_after for step, clue in beside):
             return False
-        first = self.training[0]
-        if first.was_wiped and not first.redraws and first.bar_after not in (None, steps[0]):
+        first, (step, last) = self.dicts[0], beside[-1]
+        if first.was_wiped and not first.redraws and first.bar_after not in (None, grid[0] or 1):
             return False  # It came on time, so the bar after it shows its step.
-        burst = max(Counter(clue.bar_before for _, clue in pairs).values())
-        step, last = pairs[-1]
-        if first.redraws and last.bar_after is None:
-            burst = max(burst, self._losable())  # The file may have been read in the middle of one.
-        behind = (last.bar_before or 0) - step
-        return -max(interval, step // 10) <= behind <= (burst + 1) * interval
+        burst = max(Counter(clue.bar_before for _, clue in beside).values())
+        missing = max(burst, losable if first.redraws else 0) + 1
+        return -max(grid.step, step // 10) <= (last.bar_before or 0) - step <= missing * grid.step
+
+    def _tests(self, summary: Summary | None) -> Iterator[Callable[[range], bool]]:
+        """What else the job shows, best evidence first."""
+        hints, start, total, count, last = self.hints, self.start, self.total, len(self.dicts), self.dicts[-1]
+        rates = [clue.values[_RATE] or 0.0 for clue in self.dicts]
+        rates = rates if all(map(isfinite, rates)) else [0.0]
+        reached = hints.progress.step if hints.progress else None
+        place = first_place(self.dicts) or 1
+        has_run_out = hints.completed and (reached == total if reached else count > 1 and _has_run_out(rates))
+
+        if redraws := self.dicts[0].redraws:
+            yield lambda grid: (grid[0] or 1) == redraws[0]
+        if length := self.dicts[0].steps_per_epoch:
+            yield lambda grid: _overlap(self._step_at(Clue(epoch=1, epoch_error=0), grid), length, length)
+        if start and place > 1:
+            yield lambda grid: grid[0] == place * grid.step
+        if has_run_out and total:
+            yield lambda grid: _overlap(self._end(grid, summary), total, total)
+        elif has_run_out and summary:
+            yield lambda grid: self._fits_speed(grid, summary)
+        if line := _straight_fall(rates, is_from_the_top=bool(start) or place == 1):
+            soonest, latest = line
+            if total:
+                yield lambda grid: soonest * grid.step - 1 <= total - grid[-1] <= latest * grid.step
+            elif has_run_out and summary and summary.is_version_5 and summary.end.epoch == last.epoch:
+                # The last step's rate is what a straight line falls by in one step.
+                yield lambda grid: soonest * grid.step <= 1 <= latest * grid.step
+        # The dicts in the file are all that had been logged where the bar stands, or nearly.
+        if bar := last.bar_before:
+            yield lambda grid: -1 <= bar // grid.step - start // grid.step - count <= 2
+        if reached and count > 2:
+            yield lambda grid: -1 <= reached // grid.step - start // grid.step - count <= 0
+
+    def _step_at(self, clue: Clue, grid: range) -> tuple[float, float]:
+        """The earliest and the latest step that the clue's epoch may be at."""
+        least, most = epochs_per_step(self.dicts[-1:], grid[-1:], slack=1)
+        if clue.epoch is None or not least:
+            return 0, inf
+        return (clue.epoch - clue.epoch_error) / most, (clue.epoch + clue.epoch_error) / least
+
+    def _end(self, grid: range, summary: Summary | None) -> tuple[float, float]:
+        """Likewise for the end of a completed training, which came before another dict was due."""
+        earliest, latest = self._step_at(summary.end if summary else Clue(), grid)
+        return max(earliest, grid[-1]), min(latest, grid[-1] + grid.step - 1)
+
+    def _fits_speed(self, grid: range, summary: Summary) -> bool:
+        end, fewest, most = self._end(grid, summary), summary.fewest_steps, summary.most_steps
+        earliest, latest = self.start or grid[0] - grid.step, self.start or grid[0] - 1
+        may_count_own = summary.is_version_5 and earliest > 0
+        return _overlap(end, fewest, most) or (
+            may_count_own and _overlap(end, earliest + fewest, latest + most)
+        )
 
 
-def _steady_stride(bars: list[int | None]) -> list[int]:
-    """Dicts that are on time, give or take a stale bar, are a steady stride apart."""
-    strides = Counter(later - earlier for earlier, later in pairwise(bars) if earlier and later)
-    return [stride for stride, count in strides.most_common(1) if stride > 0 and 2 * count >= len(bars)]
+def _overlap(span: tuple[float, float], low: float, high: float) -> bool:
+    return max(span[0], low) <= min(span[1], high) + 1e-6
 
 
-def _between(low: float, high: float) -> list[int]:
-    """The whole numbers above `low`, up to `high`. Too many say nothing, so only usual ones stay then."""
-    numbers = range(max(int(low) + 1, 1), int(high) + 1)
-    return list(numbers) if len(numbers) <= 20 else [each for each in USUAL_INTERVALS if each in numbers]
+def _has_run_out(rates: list[float]) -> bool:
+    """A training that stops early ends as any other does, but its rate is still on the way down."""
+    peak, last = max(rates), rates[-1]
+    fall = rates[-2:][0] - last
+    # Many schedules end at a tenth of the peak.
+    has_levelled_off = last < 0.12 * peak and fall * len(rates) < 0.3 * peak
+    return has_levelled_off or not 1.02 * fall < last < peak
+
+
+def _straight_fall(rates: list[float], is_from_the_top: bool) -> tuple[float, float] | None:
+    """If the rate falls in a straight line: in how many more intervals it is zero, at least and at most."""
+    rates = rates[len(rates) - rates[::-1].index(max(rates)) :]
+    # The middle of a cosine is nearly straight too, and only a known start would show it up.
+    if len(rates) < 3 or not 0 < rates[-1] <= (0.99 if is_from_the_top else 0.6) * rates[0]:
+        return None
+    drop, rounding = rates[0] - rates[-1], 6e-4 * rates[0]
+    fall = drop / (len(rates) - 1)
+    if not all(isclose(rate, rates[0] - fall * index, abs_tol=rounding) for index, rate in enumerate(rates)):
+        return None
+    left, error = rates[-1] / fall, 2 * rounding / drop
+    return left * (1 - error), left * (1 + error)

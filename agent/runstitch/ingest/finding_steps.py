@@ -10,7 +10,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from runstitch.formats.events import RECORD_NUMBER, Progress
-from runstitch.formats.trainer_steps import HISTORY_KEYS, History, StepHints, resolve
+from runstitch.formats.trainer_clues import History, StepHints
+from runstitch.formats.trainer_steps import HISTORY_KEYS, resolve
 from runstitch.ingest.ledger import Ledger
 from runstitch.store.changes import NO_STEP, list_parts
 from runstitch.store.engine import transaction

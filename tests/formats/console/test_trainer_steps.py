@@ -168,6 +168,8 @@ def without_bar(**settings):
         ("", {"logging_steps": 7}),
         ("", {"logging_steps": 7, "logging_first_step": True, "version": 4}),
         ("", {"logging_steps": 50, "steps_per_epoch": 50, "seconds_per_step": 0.5}),
+        ("", {"total": 250, "logging_steps": 125, "steps_per_epoch": 125, "seconds_per_step": 0.5}),
+        ("", {"total": 111, "logging_steps": 37, "steps_per_epoch": 37, "version": 4}),
         ("", {"start": 130, "logging_steps": 5, "version": 4}),
         ("", {"start": 100, "logging_steps": 10, "times_own_steps": True}),
         ("Resuming from out/checkpoint-20\n", {"start": 20, "logging_steps": 10}),
@@ -205,6 +207,27 @@ def test_the_opening_figures_give_the_steps_of_a_killed_job(release, start):
 def test_dicts_are_only_numbered_where_the_totals_leave_a_choice(settings):
     job = without_bar(logging_steps=10, **settings)
     assert sources_of(trainer_steps(read(job.out))) == {"record number"}
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("unsaid", [{"start": 10}, {"logging_first_step": True}], ids=str)
+def test_a_start_that_coarse_epochs_hide_gives_true_steps_or_doubt(unsaid, seed):
+    job = without_bar(total=100, logging_steps=10, steps_per_epoch=5000, version=4, seed=seed, **unsaid)
+    resolved = trainer_steps(read(job.out))
+    assert steps_of(resolved) == job.steps or sources_of(resolved) == {"record number"}
+
+
+def test_dicts_that_are_two_buffers_behind_the_bar_keep_their_interval():
+    job = Job(total=375, killed_after=340, logging_steps=2, is_buffered=True, extra_keys=0, version=4).run()
+    for end in range(len(job.out) // 2, len(job.out), 2500):
+        resolved = trainer_steps(read(job.out[: job.out.rfind(b"\r", 0, end)]))
+        assert steps_of(resolved) == job.steps[: len(resolved)]
+
+
+def test_a_scan_finds_the_steps_by_the_closing_dict(workspace):
+    job = without_bar(total=250, logging_steps=125, steps_per_epoch=125, seconds_per_step=0.5)
+    workspace.write("a/train_7.out", job.out)
+    assert workspace.scan().column("select step from curves where metric = 'loss' order by 1") == [125, 250]
 
 
 def test_the_middle_of_a_cosine_is_not_taken_for_a_straight_line():

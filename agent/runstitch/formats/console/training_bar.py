@@ -16,12 +16,16 @@ from runstitch.formats.events import Params, Plan, Progress, Restarted, Resumed
 MAX_REDRAWS = 8
 _BAR = re.compile(
     r" *+\d{1,3}%\|[^|]{0,400}\| *+(?P<step>\d{1,12})/(?P<total>\d{1,12}) "
-    r"\[(?:(?P<hours>\d{1,5}):)?(?P<minutes>\d{1,5}):(?P<seconds>\d\d)<[^,\]]{0,20}"
-    r"(?:, *+(?P<rate>\d{1,12}\.\d\d)(?P<unit>it/s|s/it))?"
+    r"\[(?P<clock>\d{1,5}(?::\d\d){1,2})<[^,\]]{0,20}(?:, *+(?P<rate>\d{1,12}\.\d\d)(?P<unit>it/s|s/it))?"
 )
 _SHORTEST_TRAINING_SECONDS = 10
 _THROTTLE_SECONDS = 0.25
 """tqdm draws at most every 0.1 s, so within this time a fresh bar may skip steps too."""
+
+
+def seconds_shown(clock: str) -> int:
+    hours, minutes, seconds = f"0:{clock}".split(":")[-3:]
+    return 3600 * int(hours) + 60 * int(minutes) + int(seconds)
 
 
 class Bar(Struct, omit_defaults=True):
@@ -114,8 +118,7 @@ class TrainingBar(Struct, omit_defaults=True):
             self._note_redraw(bar, step, log)
         if step > bar.step or is_redraw:
             self.is_evaluating = False
-        bar.step = step
-        bar.seconds = int(drawn["hours"] or 0) * 3600 + int(drawn["minutes"]) * 60 + int(drawn["seconds"])
+        bar.step, bar.seconds = step, seconds_shown(drawn["clock"])
 
     def _note_redraw(self, bar: Bar, step: int, log: Log) -> None:
         if self.is_evaluating or len(bar.redraws) >= MAX_REDRAWS or step in bar.redraws:
