@@ -324,6 +324,7 @@ def test_a_users_format_leaves_the_other_lines_to_the_built_in_ones():
         "step {step:5} | loss {value} | skipped 0 | nans 0\n",
         "2026-03-01 10:00:{second:02} epoch {epoch} batch {batch}/50 ({value}%) loss={value} dt 9ms\r\n",
         "T{step} fit {value}\n",
+        "2026/03/01 10:00:{second:02} Epoch [{epoch}][{batch}/50] Loss {value} ({second}.5)\n",
         "fetched a batch in {value} s\n\nstep {step} loss {value}\nqueue: 7 waiting\n",
         "2026-03-01 10:00:{second:02} fetched a batch\nstep {step} loss {value}\n",
         "Epoch {epoch}\nWARNING: {batch} left\nbatch {batch}/50 loss {value}\n",

@@ -177,6 +177,6 @@ def _is_missed(kind: Kind, *, has_curve: bool) -> bool:
         return recurs
     if (words.says_other_work(sample) and not words.is_trained_key(sample)) or re.search(r"\w\(\w+=", sample):
         return False
-    if not has_curve and 0 < kind.unread <= 2 and kind.names_results:
+    if not (has_curve or recurs) and kind.names_results:
         return any(_gives_loss(row) and not row.meaning.split for row in kind.waiting)
     return recurs and (kind.names_results or (not has_curve and kind.unread >= _ROWS_TO_NUMBER))

@@ -87,11 +87,12 @@ class Kind(Struct, omit_defaults=True):
         is_block_of_step = row.last_line > row.line and row.heading and row.heading.unit == STEP
         has_sure_counter = any(it and it.is_certain for it in map(words.counter_in, counters))
         may_borrow = self.varies and not has_sure_counter and (row.meaning.names_results or not counters)
+        around = (HEADING, NEIGHBOUR) if may_borrow else ()
         return (
-            self._first_rising((HEADING, *counters) if is_block_of_step else counters)
+            self._first_rising((HEADING,) * bool(is_block_of_step) + (counters or around))
             or self._counter_of_any_name()
             or self._first_rising(counters, may_repeat=True)
-            or self._first_rising((HEADING, NEIGHBOUR) if may_borrow else ())
+            or self._first_rising(around)
         )
 
     def _first_rising(self, keys: Iterable[str], *, may_repeat: bool = False) -> str | None:

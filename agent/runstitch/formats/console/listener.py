@@ -40,7 +40,7 @@ class Listener(Struct, omit_defaults=True):
 
     @classmethod
     def is_wanted(cls, memory: Memory) -> bool:
-        """Whether to search for the markers. Only the fields in the reader's `_phase` may count."""
+        """Whether to search for the markers. Only the fields in `memory.phase` may count."""
         return True
 
     @classmethod

@@ -1,6 +1,7 @@
 """Printed dicts, in JSON or as Python shows them. Nothing is evaluated."""
 
 import re
+from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
@@ -117,34 +118,22 @@ def _unescaped(key: str) -> str:
 
 
 def numbers_among(leaves: list[tuple[list[str], str]]) -> dict[str, float]:
-    numbers = {}
-    for path, text in leaves:
-        if (value := parse_number(text)) is not None:
-            numbers["/".join(path)] = value
-    return numbers
+    return {"/".join(path): value for path, text in leaves if (value := parse_number(text)) is not None}
 
 
 def parse_dict(text: str) -> dict[str, float]:
     """The numbers in the dict that the text starts with. Nested keys are joined by `/`."""
+    # Most are flat, and far quicker to read as JSON: first as numbers alone, then with any scalars.
     if "\\" not in text and not ('"' in text and "'" in text):
         as_json = text.replace("'", '"')
-        try:
+        with suppress(msgspec.DecodeError):
             return _FLAT_NUMBERS.decode(as_json)
-        except msgspec.DecodeError:
-            if (numbers := _parse_flat_scalars(as_json)) is not None:
-                return numbers
+        with suppress(msgspec.DecodeError):
+            scalars = _FLAT_SCALARS.decode(_NOT_JSON.sub(r': "\1\2"', as_json))
+            values = ((key, parse_number(it) if type(it) is str else it) for key, it in scalars.items())
+            return {key: value for key, value in values if type(value) is float}
     flattener = Flattener()
     leaves = flattener.feed(text)
     if flattener.is_open:
         raise Malformed("it is cut short")
     return numbers_among(leaves)
-
-
-def _parse_flat_scalars(as_json: str) -> dict[str, float] | None:
-    """The second-fastest way: a flat dict that also holds NaN, None, NumPy scalars or strings."""
-    try:
-        scalars = _FLAT_SCALARS.decode(_NOT_JSON.sub(r': "\1\2"', as_json))
-    except msgspec.DecodeError:
-        return None
-    values = ((key, parse_number(value) if type(value) is str else value) for key, value in scalars.items())
-    return {key: value for key, value in values if type(value) is float}

@@ -1,5 +1,7 @@
 """What all formats know about the log, and the one way that their events leave."""
 
+from functools import lru_cache
+
 from msgspec import Struct, field
 
 from runstitch.formats.console.dates import Dates
@@ -22,14 +24,6 @@ from runstitch.formats.events import (
 MAX_STREAMS = 32
 
 
-class Stream(Struct, array_like=True):
-    """Who prints one kind of record, and how far they are."""
-
-    rank: str
-    process: str
-    step: float
-
-
 class Memory(Struct, omit_defaults=True):
     """The part of a `Log` that is kept between pieces."""
 
@@ -40,7 +34,8 @@ class Memory(Struct, omit_defaults=True):
     wants_clock: bool = True
     is_opening: bool = True
     """Among the first lines, where a launch script prints its banner."""
-    streams: dict[str, Stream] = {}
+    streams: dict[str, tuple[str, str, float]] = {}
+    """For each kind of record: the rank and the process that print it, and how far they are."""
     stand_ins: int = 0
     """Records with no step of their own since the last restart."""
     has_dicts: bool = False
@@ -65,13 +60,17 @@ class Memory(Struct, omit_defaults=True):
     loaded: Resumed | None = None
     """A checkpoint that was loaded, perhaps only for its weights. The next training step will tell."""
 
+    @property
+    def phase(self) -> tuple[object, ...]:
+        """All that decides which markers are searched for."""
+        return self.claimed_by, self.is_training, self.wants_clock, self.is_opening
+
 
 class Log:
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
         self.events: list[Event] = []
         self._keys: tuple[str, ...] = ()
-        self._paced_keys: tuple[str, ...] = ()
         self.wants_next_bar = False
         """Else only the last of the redraws that follow a bar is looked at."""
         self.unsearched = (b"", 0, 0)
@@ -104,8 +103,8 @@ class Log:
     def only_record_since(self, count: int) -> Record | None:
         """The one event after the first `count`, if that is a record that set the pace."""
         last = self.events[-1] if len(self.events) == count + 1 else None
-        is_paced = isinstance(last, Record) and last.line == self.memory.last_line and last.clue is None
-        return last if isinstance(last, Record) and is_paced and last.step == self.memory.last_step else None
+        pace = self.memory.last_line, self.memory.last_step
+        return last if isinstance(last, Record) and (last.line, last.step) == pace else None
 
     def emit_repeats(self, records: list[Record]) -> None:
         self.events += records
@@ -116,63 +115,54 @@ class Log:
         if isinstance(event, Record):
             memory.last_said = ""
             if event.counter == OPTIMIZER and not event.is_validation and (sets_pace or memory.is_training):
-                if memory.loaded:
-                    self._confirm_resume(event)
-                if sets_pace:
-                    self._note_pace(event)
-                memory.last_step = event.step if event.clue is None else None
-                memory.has_dicts |= event.clue is not None
-                memory.is_training = event.step != memory.total_steps
+                self._note_training(event, sets_pace=sets_pace)
+        elif isinstance(event, Restarted):
+            memory.stand_ins, memory.has_dicts, memory.last_said, memory.streams = 0, False, "", {}
+            memory.last_step = memory.resume_step = None
         elif isinstance(event, Resumed | Fresh | Saved | Plan | Ended):
             if repr(event) == memory.last_said:
                 return  # Every rank says it.
-            self._note(event)
+            if isinstance(event, Plan):
+                memory.total_steps = event.total_steps or memory.total_steps
+            elif not isinstance(event, Saved):
+                memory.is_training, memory.streams = False, {}
+            if isinstance(event, Resumed | Fresh):
+                if memory.has_dicts:
+                    self.emit(Restarted())
+                memory.resume_step = (
+                    (event.step or memory.resume_step) if isinstance(event, Resumed) else None
+                )
+                memory.last_step = None
             memory.last_said = repr(event)
-        elif isinstance(event, Restarted):
-            memory.stand_ins, memory.has_dicts, memory.last_said = 0, False, ""
-            memory.last_step = memory.resume_step = None
-            memory.streams.clear()
         self.events.append(event)
 
-    def _note_pace(self, record: Record) -> None:
-        memory = self.memory
-        memory.logged, memory.last_line = memory.logged + 1, record.line
-        if memory.last_step is not None and record.step > memory.last_step:
-            memory.stride = max(record.step - memory.last_step, memory.stride // 2)
-        if record.keys is not self._paced_keys:
-            self._paced_keys = record.keys
-            plain = [key for key in record.keys if "/" not in key and key != "epoch"]
-            memory.keys = tuple(plain[:24] or record.keys[:24])
-
-    def _confirm_resume(self, record: Record) -> None:
-        memory = self.memory
+    def _note_training(self, record: Record, *, sets_pace: bool) -> None:
+        memory, has_step = self.memory, record.clue is None
         loaded, memory.loaded = memory.loaded, None
-        if loaded is None or record.clue is not None:
-            return
-        if loaded.step is None:
-            # With no step to compare, it takes a loop of known stride that opens midway.
-            is_first = not (memory.logged or memory.claimed_by)
-            fits = is_first and bool(loaded.path) and record.step > 2 * memory.stride
-        else:
-            fits = loaded.step <= record.step <= 2 * loaded.step
-        carries_on = memory.is_training and record.step > (memory.last_step or 0)
-        if fits and not carries_on:
-            streams = dict(memory.streams)
+        if loaded and has_step and self._resumes(loaded, record.step):
+            streams = memory.streams
             self.emit(loaded)
             memory.streams = streams
+        if sets_pace:
+            memory.logged, memory.last_line = memory.logged + 1, record.line
+            if memory.last_step is not None and record.step > memory.last_step:
+                memory.stride = max(record.step - memory.last_step, memory.stride // 2)
+            memory.keys = _plain_names(record.keys)
+        memory.last_step, memory.has_dicts = (
+            record.step if has_step else None,
+            memory.has_dicts or not has_step,
+        )
+        memory.is_training = record.step != memory.total_steps
 
-    def _note(self, event: Resumed | Fresh | Saved | Plan | Ended) -> None:
+    def _resumes(self, loaded: Resumed, step: int) -> bool:
+        """Whether the first step after a checkpoint was loaded goes on from it."""
         memory = self.memory
-        if isinstance(event, Plan):
-            memory.total_steps = event.total_steps or memory.total_steps
-        elif not isinstance(event, Saved):
-            memory.is_training = False
-            memory.streams.clear()
-        if isinstance(event, Resumed | Fresh):
-            if memory.has_dicts:
-                self.emit(Restarted())
-            memory.last_step = None
-            memory.resume_step = (event.step or memory.resume_step) if isinstance(event, Resumed) else None
+        if memory.is_training and step > (memory.last_step or 0):
+            return False
+        if loaded.step is not None:
+            return loaded.step <= step <= 2 * loaded.step
+        # With no step to compare, it takes a loop of known stride that opens midway.
+        return bool(loaded.path) and not (memory.logged or memory.claimed_by) and step > 2 * memory.stride
 
     def problem(self, line: Line, format: str, reason: str) -> None:
         if not line.is_unfinished:
@@ -190,35 +180,26 @@ class Log:
         self, line: int, format: str, step: int, metrics: dict[str, float], *, is_validation: bool = False
     ) -> Record | None:
         """None if the record would be empty or is beyond the limits."""
-        keys = tuple(metrics)
-        if keys != self._keys:
-            if len(keys) > MAX_KEYS:
-                self.problem(
-                    Line(line, ""), format, f"{len(keys):,} keys at one step, over the limit of {MAX_KEYS:,}"
-                )
-                return None
-            if any(len(key) > MAX_KEY_LENGTH for key in keys):
-                self.problem(Line(line, ""), format, f"a key is longer than {MAX_KEY_LENGTH} characters")
+        if (keys := tuple(metrics)) != self._keys:  # Else records share their keys.
+            if fault := _beyond_limits(keys):
+                self.problem(Line(line, ""), format, fault)
                 return None
             self._keys = keys
-        if not keys:
-            return None
-        return Record(line, step, self._keys, list(metrics.values()), format, is_validation)
+        return Record(line, step, self._keys, list(metrics.values()), format, is_validation) if keys else None
 
     def is_echo(self, line: Line, name: str, step: float) -> bool:
         """Whether another rank or Ray process already speaks for the records of this name."""
-        streams = self.memory.streams
-        rank = line.rank
-        if first := streams.get(name):
-            if rank != first.rank:
-                return True
+        streams, rank = self.memory.streams, line.rank
+        if name in streams:
+            first_rank, process, last_step = streams[name]
             # Ray lets through whichever process comes first, so there the step decides.
-            if line.is_repeat and step <= first.step:
+            is_late = (line.is_repeat and step <= last_step) or (
+                line.process != process and step == last_step
+            )
+            if rank != first_rank or is_late:
                 return True
-            if line.process != first.process and step == first.step:
-                return True
-        if (rank or line.process) and (first or len(streams) < MAX_STREAMS):
-            streams[name] = Stream(rank, line.process, step)
+        if (rank or line.process) and (name in streams or len(streams) < MAX_STREAMS):
+            streams[name] = rank, line.process, step
         return False
 
     def is_new_total(self, total: int, step: int) -> bool:
@@ -228,7 +209,7 @@ class Log:
 
     def is_bystander(self, line: Line) -> bool:
         """Whether this is a late word from a process other than the one that logs the training."""
-        ranks = {stream.rank for stream in self.memory.streams.values()} - {""}
+        ranks = {rank for rank, _, _ in self.memory.streams.values()} - {""}
         return line.is_repeat or bool(ranks and line.rank and line.rank not in ranks)
 
     def report(self, line: Line, record: Record, *, claims: bool) -> None:
@@ -246,3 +227,15 @@ class Log:
         if record.is_sample or not self.is_echo(line, name, record.step):
             self.date(record, line)
             self.emit(record, sets_pace=claims or memory.claimed_by is None)
+
+
+def _beyond_limits(keys: tuple[str, ...]) -> str:
+    if len(keys) > MAX_KEYS:
+        return f"{len(keys):,} keys at one step, over the limit of {MAX_KEYS:,}"
+    is_too_long = any(len(key) > MAX_KEY_LENGTH for key in keys)
+    return f"a key is longer than {MAX_KEY_LENGTH} characters" if is_too_long else ""
+
+
+@lru_cache(maxsize=4)
+def _plain_names(keys: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple([key for key in keys if "/" not in key and key != "epoch"][:24] or keys[:24])

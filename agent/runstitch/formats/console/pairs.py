@@ -70,7 +70,7 @@ class _Template(Struct):
     may_be_cut: bool = False
 
     def filled(self, tokens: list[str]) -> Row:
-        tokens = [token.replace(",", "") for token in tokens + self.constants]
+        tokens = [token.replace(",", "").replace("_", "") for token in tokens + self.constants]
         numbers = {key: float(tokens[place]) for key, place in self.places.items()}
         totals = {key: int(tokens[it][:15]) for key, it in self.totals.items() if tokens[it].isdecimal()}
         row = Row(numbers, self.label, totals, self.is_terse)

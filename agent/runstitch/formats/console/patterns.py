@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
+from itertools import product
 from typing import ClassVar
 
 import msgspec
@@ -28,15 +29,11 @@ _THREE_DECIMALS = re.compile(r"\d\.\d{3}$")
 
 
 class BuiltInFormat(CustomFormat, frozen=True):
-    name: str = ""
-    pattern: str = ""
-    sample: str = ""
     gives: str = ""
     """What the sample must be read as."""
 
 
 class Trainer(Struct, frozen=True, forbid_unknown_fields=True):
-    name: str
     formats: tuple[BuiltInFormat, ...] = ()
     messages: tuple[Message, ...] = ()
     appears_with: tuple[str, ...] = ()
@@ -46,24 +43,20 @@ class Trainer(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 TRAINERS = {
-    trainer.name: trainer
-    for trainer in msgspec.convert(
-        tomllib.loads((files(__package__) / "trainers.toml").read_text("utf-8"))["trainers"], list[Trainer]
+    name: msgspec.convert(
+        table | {"formats": [{"name": name} | it for it in table.get("formats", ())]}, Trainer
     )
+    for name, table in tomllib.loads((files(__package__) / "trainers.toml").read_text("utf-8")).items()
 }
-
-
-class _Open(Struct, array_like=True):
-    block: Block
-    format: int
-    groups: dict[str, str]
 
 
 class Patterns(Listener):
     trainer: ClassVar[Trainer]
     formats: ClassVar[tuple[tuple[CustomFormat, re.Pattern[str]], ...]] = ()
 
-    open: _Open | None = None
+    block: Block | None = None
+    opening: tuple[int, dict[str, str]] | None = None
+    """Which of the formats opened the block, and what its groups held."""
     numbered: dict[str, int] = msgspec.field(default_factory=dict)
 
     @classmethod
@@ -74,21 +67,14 @@ class Patterns(Listener):
 
     @property
     def is_open(self) -> bool:
-        return self.open is not None
+        return self.block is not None
 
     def read(self, line: Line, log: Log) -> bool:
-        for index, (format, pattern) in enumerate(self.formats):
-            match = pattern.search(line.text, 0, MAX_SEARCHED_CHARACTERS)
-            if match is None and line.may_be_numbered:
-                text = f"{line.label}: {line.text}"
-                if match := pattern.search(text, 0, MAX_SEARCHED_CHARACTERS):
-                    line = Line(line.number, text)
-            if match is None or (format.rest is None and len(line.text) > MAX_SEARCHED_CHARACTERS):
-                continue
-            if format.rest is None:
-                self._report(format, match.groupdict(""), {}, line, log)
-                return True
-            return self._read_rest(index, match, line, log)
+        wordings = [line, Line(line.number, f"{line.label}: {line.text}")] if line.may_be_numbered else [line]
+        for (index, (format, pattern)), each in product(enumerate(self.formats), wordings):
+            is_searched = format.rest or len(each.text) <= MAX_SEARCHED_CHARACTERS
+            if is_searched and (match := pattern.search(each.text, 0, MAX_SEARCHED_CHARACTERS)):
+                return self._read_match(index, match, each, log)
         return False
 
     def repeats(self) -> Callable[[bytes], object] | None:
@@ -97,86 +83,73 @@ class Patterns(Listener):
         search = self.formats[0][1].search
         return lambda raw: search(raw.decode(errors="replace").rstrip("\r\n"))
 
-    def _read_rest(self, index: int, match: re.Match[str], line: Line, log: Log) -> bool:
-        format, rest = self.formats[index][0], line.text[match.end() :]
+    def _read_match(self, index: int, match: re.Match[str], line: Line, log: Log) -> bool:
+        format, groups, rest = self.formats[index][0], match.groupdict(""), line.text[match.end() :]
         if format.rest == "block":
             self._end_block(log)
-            is_table = rest.startswith(("|", "│", "╒", "╭"))
-            block = Block(line.stub(), None if is_table else Flattener())
-            self.open = _Open(block, index, {key: text[:100] for key, text in match.groupdict("").items()})
-            return self._extend(line, rest, log) if rest else False
+            self.block = Block(line.stub(), None if rest.startswith(("|", "│", "╒", "╭")) else Flattener())
+            self.opening = index, {name: text[:100] for name, text in groups.items()}
+            return bool(rest) and self._extend(line, rest, log)
+        metrics, is_cut = _pairs(rest, format.separator) if format.rest == "pairs" else ({}, False)
         if format.rest == "dict":
-            metrics, is_cut = log.parse_dict(line, self._name(format), match.end()), False
+            metrics = log.parse_dict(line, format.name, match.end())
             if rest.startswith("_serialize_error", 2):
-                log.problem(line, self._name(format), "the trainer could not serialize them")
-        else:
-            metrics, is_cut = _pairs(rest, format.separator)
-        self._report(format, match.groupdict(""), metrics, line, log)
+                log.problem(line, format.name, "the trainer could not serialize them")
+        self._report(format, groups, metrics, line, log)
         if is_cut:
-            log.problem(line, self._name(format), "other output cuts a value short")
+            log.problem(line, format.name, "other output cuts a value short")
         return True
 
     def follow(self, line: Line, log: Log) -> bool:
         return self._extend(line, None, log)
 
     def _extend(self, line: Line, text: str | None, log: Log) -> bool:
-        belongs = self.open is not None and self.open.block.take(line, text)
-        if self.open and self.open.block.is_over:
+        belongs = self.block is not None and self.block.take(line, text)
+        if self.block and self.block.is_over:
             self._end_block(log)
         return belongs
 
     def close(self, log: Log) -> None:
-        if self.open and not self.open.block.is_cut_short:
+        if self.block and not self.block.is_cut_short:
             self._end_block(log)
 
     def _end_block(self, log: Log) -> None:
-        if self.open:
-            block, format, groups = self.open.block, self.formats[self.open.format][0], self.open.groups
-            self.open = None
+        block, opening, self.block, self.opening = self.block, self.opening, None, None
+        if block and opening:
+            format = self.formats[opening[0]][0]
             if block.fault or block.is_cut_short:
-                log.problem(block.first, self._name(format), block.fault or "the dict is cut short")
+                log.problem(block.first, format.name, block.fault or "the dict is cut short")
             elif block.numbers:
-                self._report(format, groups, block.numbers, block.first, log)
-
-    def _name(self, format: CustomFormat) -> str:
-        return format.name or self.name
+                self._report(format, opening[1], block.numbers, block.first, log)
 
     def _report(
         self, format: CustomFormat, groups: dict[str, str], metrics: dict[str, float], line: Line, log: Log
     ) -> None:
-        name, memory = self._name(format), log.memory
-        if format.step == LATEST_STEP:
-            step, source = memory.last_step or 0, LATEST_STEP
-        elif format.step == RECORD_NUMBER:
-            step, source = self.numbered.get(name, 0) + 1, RECORD_NUMBER
-            self.numbered[name] = step
-        else:
-            printed = groups.pop(format.step, None)
-            value = (
-                metrics.pop(format.step, None) if printed is None else parse_number(printed.replace("_", ""))
-            )
-            if (found := as_step(value)) is None:
-                if printed is not None:
-                    log.problem(line, name, "the step is not a whole number")
-                return
-            step, source = found, "logged"
+        name, source = format.name, format.step if format.step in (LATEST_STEP, RECORD_NUMBER) else "logged"
+        step: int | None
+        if source == LATEST_STEP:
+            step = log.memory.last_step or 0
+        elif source == RECORD_NUMBER:
+            step = self.numbered[name] = self.numbered.get(name, 0) + 1
+        elif format.step not in groups:
+            step = as_step(metrics.pop(format.step, None))
+        elif (step := as_step(parse_number(groups.pop(format.step).replace("_", "")))) is None:
+            log.problem(line, name, "the step is not a whole number")
+        if step is None:
+            return
         total = as_step(parse_number(groups.pop(format.total))) if format.total else None
         if total and log.is_new_total(total, step):
             log.emit(Plan(total))
         prefix = excerpt(groups.pop(format.prefix), 100) if format.prefix else ""
         for group, text in groups.items():
-            if (
-                value := parse_duration(text) if group in format.durations else parse_number(text)
-            ) is not None:
+            if (value := (parse_duration if group in format.durations else parse_number)(text)) is not None:
                 metrics[format.names.get(group, group)] = value
             elif text:
                 log.problem(line, name, f"`{group}` is {excerpt(text, 40)!r}, which is not a number")
         is_validation = bool(split_of_row(tuple(metrics))) if format.validation is None else format.validation
-        if prefix:
-            metrics = {f"{prefix}/{key}": value for key, value in metrics.items()}
-        if self.trainer.yields_to != memory.claimed_by and (
-            record := log.build(line.number, name, step, metrics, is_validation=is_validation)
-        ):
+        metrics = {f"{prefix}/{key}": value for key, value in metrics.items()} if prefix else metrics
+        record = log.build(line.number, name, step, metrics, is_validation=is_validation)
+        if record and self.trainer.yields_to != log.memory.claimed_by:
             record.counter = format.counter or (RECORD if source == RECORD_NUMBER else "")
             record.step_source, record.is_sample = source, format.averaged
             log.report(line, record, claims="*" not in self.trainer.appears_with)
@@ -203,7 +176,7 @@ def _pairs(text: str, separator: str) -> tuple[dict[str, float], bool]:
 @cache
 def trainer_listener(name: str, own_formats: bytes = b"") -> type[Listener]:
     """That of a known trainer, or of the user's formats. Those come as JSON, which can be hashed."""
-    trainer = Trainer(name, appears_with=("*",)) if own_formats else TRAINERS[name]
+    trainer = Trainer(appears_with=("*",)) if own_formats else TRAINERS[name]
     formats = msgspec.json.decode(own_formats, type=list[CustomFormat]) if own_formats else trainer.formats
     namespace = {
         "name": name,
