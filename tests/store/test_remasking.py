@@ -4,7 +4,6 @@ import zlib
 
 import duckdb
 
-from runstitch.formats import masking
 from runstitch.store import remasking
 from runstitch.store.snapshot import open_snapshot
 from support.logs import steps
@@ -38,7 +37,7 @@ def test_secrets_that_earlier_rules_let_through_are_masked_at_once_and_erased_by
     with monkeypatch.context() as earlier:
         earlier.setitem(remasking.META, "masking", "1")
         earlier.setattr("runstitch.formats.masking._mask_in_prose", lambda found: found[0])
-        earlier.setattr("runstitch.formats.masking._judge", lambda _: masking._Name.PLAIN)
+        earlier.setattr("runstitch.formats.masking._judge", lambda _: "plain")
         workspace.scan().restart()
     away = log.rename(workspace.logs.with_name("away"))
     assert files_with_the_secret(workspace.out) >= {"params", "cursors", "runstitch.duckdb", "latest.duckdb"}

@@ -4,20 +4,13 @@ A secret is known by its shape, by where it stands, or by its name. A name such 
 such as `key` and `token` are everyday ones in training code, so under them the value has a say too.
 """
 
-import enum
 import functools
 import re
+from typing import Literal
 
 MASK = "***"
 RULES_VERSION = 2
 """Raise this when more is masked: stores then mask again what they hold."""
-
-
-class _Name(enum.Enum):
-    PLAIN = enum.auto()
-    DOUBTFUL = enum.auto()
-    SECRET = enum.auto()
-
 
 _SECRET_NAME = re.compile(
     r"(?:^|_)(?:[a-z]*(?:password|passwd|passphrase|secrets?|apikey)|credentials?|authorization|cookie"
@@ -35,6 +28,7 @@ _PLAIN_NAME = re.compile(
 )
 _NO_VALUES = frozenset({"", "none", "null", "true", "false"})
 _NUMBER_OR_PATH = re.compile(r"[-+]?[\d.,]{1,12}(?:e[-+]?\d+)?%?|(?:[~.$]|/[a-z]+(?:/|$)).*")
+_PASSED_AS_FLAG = re.compile("(?i)^--(?:key|auth)$|pass$|pwd?$")
 _RANDOM = re.compile(r"[A-Za-z0-9]{20}|[A-Za-z]\d+[A-Za-z]+\d|^(?=.*[A-Za-z])(?=.*\d{3})\S{12}")
 
 _NAMED_VALUE = re.compile(
@@ -70,7 +64,7 @@ _NAME_HINTS = re.compile("key|token|pass|pw|secret|cred|auth|cookie|webhook|wand
 
 def is_secret_key(key: str) -> bool:
     """Whether a setting of this name holds a secret: `hub_token` does, `eos_token` does not."""
-    return _judge(key[-200:]) is _Name.SECRET
+    return _judge(key[-200:]) == "secret"
 
 
 def mask_setting(key: str, value: str) -> str:
@@ -98,25 +92,23 @@ def excerpt(text: str, limit: int = 300) -> str:
 
 
 @functools.lru_cache(maxsize=4096)
-def _judge(name: str) -> _Name:
+def _judge(name: str) -> Literal["plain", "doubtful", "secret"]:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|[^A-Za-z0-9]+", "_", name).lower().strip("_")
     if _PLAIN_NAME.search(words):
-        return _Name.PLAIN
+        return "plain"
     if _SECRET_NAME.search(words):
-        return _Name.SECRET
-    return _Name.DOUBTFUL if _DOUBTFUL_NAME.search(words) else _Name.PLAIN
+        return "secret"
+    return "doubtful" if _DOUBTFUL_NAME.search(words) else "plain"
 
 
 def _is_secret(name: str, value: str, is_in_url: bool = False) -> bool:
     verdict = _judge(name[-200:])
-    if verdict is _Name.PLAIN or value.lower() in _NO_VALUES:
+    if verdict == "plain" or value.lower() in _NO_VALUES:
         return False
-    if verdict is _Name.SECRET or is_in_url:
+    if verdict == "secret" or is_in_url:
         return True
     # Secrets are mostly handed over in the environment or as a flag.
-    is_handed_over = (name.isupper() and "_" in name) or re.search(
-        "^--(?:key|auth)$|pass$|pwd?$", name.lower()
-    )
+    is_handed_over = (name.isupper() and "_" in name) or _PASSED_AS_FLAG.search(name)
     return not _NUMBER_OR_PATH.fullmatch(value) and bool(is_handed_over or _RANDOM.search(value[:200]))
 
 
@@ -127,12 +119,11 @@ def _mask_named_values(text: str) -> str:
         name, start = named["key"], named.start()
         # A space or a comma only assigns after a flag: `--token abc`, but not `unexpected token here`.
         assigns = name.startswith("--") or any(sign in named["gap"] for sign in "=:.")
-        if start < position or not assigns or _judge(name) is _Name.PLAIN:
+        if start < position or not assigns or _judge(name) == "plain":
             continue
         value = _VALUE.match(text, named.end())
-        if value and _is_secret(
-            name, value[0].strip("\\\"'"), is_in_url=text[start - 1 : start] in ("?", "&")
-        ):
+        is_in_url = text[start - 1 : start] in ("?", "&")
+        if value and _is_secret(name, value[0].strip("\\\"'"), is_in_url):
             kept += text[position : value.start()], MASK
             position = value.end()
     return "".join(kept) + text[position:]
@@ -140,11 +131,6 @@ def _mask_named_values(text: str) -> str:
 
 def _mask_in_prose(found: re.Match[str]) -> str:
     value = found["value"]
-    is_secret = (found["sure"] and found["colon"] and value.lower() not in _NO_VALUES) or _RANDOM.search(
-        value[:200]
-    )
-    return (
-        found[0].removesuffix(value) + MASK
-        if is_secret and not _NUMBER_OR_PATH.fullmatch(value)
-        else found[0]
-    )
+    is_announced = found["sure"] and found["colon"] and value.lower() not in _NO_VALUES
+    is_secret = (is_announced or _RANDOM.search(value[:200])) and not _NUMBER_OR_PATH.fullmatch(value)
+    return found[0].removesuffix(value) + MASK if is_secret else found[0]

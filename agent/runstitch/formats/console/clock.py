@@ -1,10 +1,9 @@
 """When the job started: the first full date and time in its log."""
 
-from runstitch.formats.console.dates import ABOUT_ANOTHER_TIME, Dates
 from runstitch.formats.console.line import Line
 from runstitch.formats.console.listener import Listener
 from runstitch.formats.console.log import Log, Memory
-from runstitch.formats.console.times import find_time
+from runstitch.formats.console.times import Dates, time_printed
 from runstitch.formats.events import Clock
 
 LAST_LINE_SEARCHED = 5000
@@ -20,10 +19,9 @@ class FirstClock(Listener):
         return memory.wants_clock
 
     def read(self, line: Line, log: Log) -> bool:
-        head = line.text[:160]
         if line.number > LAST_LINE_SEARCHED or log.memory.logged > LAST_RECORD_SEARCHED:
             log.memory.wants_clock = False
-        elif (time := find_time(head)) is not None and not ABOUT_ANOTHER_TIME.search(head):
+        elif time := time_printed(line.text[:160]):
             log.memory.wants_clock = False
             log.emit(Clock(time))
             log.clock()

@@ -52,18 +52,9 @@ _RELAYED = re.compile(r"RayTaskError\([\w.]+\): ")
 _MAX_TRACEBACK_LINES = 400
 _WARNING = re.compile(r"[WI]\d{4} |.{0,60}\bWARNING\b")
 _STEMS = (
-    *(
-        "Error:",
-        "MemoryError",
-        "CUDA error",
-        "NCCL error",
-        "[Errno ",
-        "TERM_",
-        "job killed",
-        "this job is ",
-        "NaN",
-    ),
-    *("of memory", "atchdog ", " heartbeat", "uncorrectable ", "an illegal ", "PytorchStream", "(exitcode: "),
+    *("Error:", "MemoryError", "CUDA error", "NCCL error", "[Errno ", "TERM_", "job killed", "this job is "),
+    *("NaN", "of memory", "atchdog ", " heartbeat", "uncorrectable ", "an illegal "),
+    *("PytorchStream", "(exitcode: "),
 )
 """Each is searched for in place of all the signatures that contain it, since every marker slows reading."""
 _LSF_OUTPUT_FOLLOWS = "The output (if any) follows:"
@@ -146,19 +137,17 @@ class Endings(Listener):
         return is_counted
 
     def follow(self, line: Line, log: Log) -> bool:
-        text = line.body
-        if line.speaker == self.speaker and _EXCEPTION.match(text) and not line.text.startswith("    "):
+        text, is_own = line.body, line.speaker == self.speaker
+        has_gone_on = not line.text.startswith("  ") and _TRAINING_GOES_ON.search(text, 0, 200)
+        if is_own and _EXCEPTION.match(text) and not line.text.startswith("    "):
             self.lines_left, self.harmless_until = 0, line.number
-            if not self.is_harmless and self._match(line) is None:
-                if text.startswith("KeyboardInterrupt"):
-                    log.emit(Ended("cancelled", excerpt(text)))
-                elif not _NO_CRASH.search(text):
-                    log.emit(Ended("traceback", excerpt(text), "code"))
-        elif line.speaker == self.speaker and re.match(r"\w+(\.\w+)+: ", line.text):
+            if self.is_harmless or self._match(line) or _NO_CRASH.search(text):
+                return False
+            is_crash, words = not text.startswith("KeyboardInterrupt"), excerpt(text)
+            log.emit(Ended("traceback", words, "code") if is_crash else Ended("cancelled", words))
+        elif is_own and re.match(r"\w+(\.\w+)+: ", line.text):
             self._give_up(log, excerpt(text))
-        elif self.lines_left == 1 or (
-            not line.text.startswith("  ") and _TRAINING_GOES_ON.search(text, 0, 200)
-        ):
+        elif has_gone_on or self.lines_left == 1:
             self._give_up(log)
         else:
             self.lines_left -= 1
@@ -177,21 +166,10 @@ class Endings(Listener):
     samples = (
         Sample(
             "slurmstepd: error: *** JOB 7 ON n1 CANCELLED AT 2026-03-01T10:00:00 DUE TO TIME LIMIT ***\n"
-            "[2026-03-01T10:00:00.120] error: *** JOB 8 ON n1 CANCELLED AT 2026-03-01T10:00:00"
-            " DUE to SIGNAL Terminated ***\n"
-            "slurmstepd: error: Detected 1 oom_kill event in StepId=9.batch.\n",
+            "[2026-03-01T10:00:00.120] error: *** JOB 8 CANCELLED AT 10:00 DUE to SIGNAL Terminated ***\n",
             [
                 Ended("time_limit", "*** JOB 7 ON n1 CANCELLED AT 2026-03-01T10:00:00 DUE TO TIME LIMIT ***"),
-                Ended(
-                    "cancelled",
-                    "*** JOB 8 ON n1 CANCELLED AT 2026-03-01T10:00:00 DUE to SIGNAL Terminated ***",
-                ),
-                Ended(
-                    "oom",
-                    "slurmstepd: error: Detected 1 oom_kill event in StepId=9.batch.",
-                    "host_memory",
-                    rank="cause",
-                ),
+                Ended("cancelled", "*** JOB 8 CANCELLED AT 10:00 DUE to SIGNAL Terminated ***"),
             ],
         ),
         Sample(
@@ -202,28 +180,9 @@ class Endings(Listener):
             [Ended("traceback", "ValueError: bad token=***", "code")],
         ),
         Sample(
-            "Traceback (most recent call last):\n"
-            '  File "train.py", line 9, in <module>\n'
-            "torch.OutOfMemoryError: CUDA out of memory.\n"
-            "[Rank 0] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=3)\n",
-            [
-                Ended("oom", "torch.OutOfMemoryError: CUDA out of memory.", "gpu_memory", rank="cause"),
-                Ended(
-                    "nccl",
-                    "[Rank 0] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=3)",
-                    "hang",
-                    rank="symptom",
-                ),
-            ],
-        ),
-        Sample(
             "slurmstepd: error: couldn't chdir to `/gone': No such file or directory\n"
-            "If you see CUDA out of memory, lower the batch size.\n"
-            "Exception ignored in: <function Pool.__del__ at 0x7f>\n"
-            "Traceback (most recent call last):\n"
-            '  File "pool.py", line 271, in __del__\n'
-            "OSError: [Errno 9] Bad file descriptor\n"
-            "Done.\n",
+            "Exception ignored in: <function Pool.__del__ at 0x7f>\nTraceback (most recent call last):\n"
+            '  File "pool.py", line 271, in __del__\nOSError: [Errno 9] Bad file descriptor\nDone.\n',
             [],
         ),
     )

@@ -4,10 +4,9 @@ from functools import lru_cache
 
 from msgspec import Struct, field
 
-from runstitch.formats.console.dates import Dates
 from runstitch.formats.console.line import Line
 from runstitch.formats.console.literals import MAX_KEY_LENGTH, MAX_KEYS, Malformed, parse_dict
-from runstitch.formats.console.times import find_time
+from runstitch.formats.console.times import Dates, find_time
 from runstitch.formats.events import (
     OPTIMIZER,
     Ended,
