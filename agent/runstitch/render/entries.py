@@ -85,14 +85,13 @@ def course(report: RunReport) -> Course:
 
 def happenings(report: RunReport) -> list[Happening]:
     """Resumes, their changed settings, and crashes, each with the steps at which `around_step` names it."""
-    found = []
+    found, changes = [], report.changes_by_job
     for job in report.jobs:
         start, end, interval = job["resumed_at"], job["last_step"], job["step_interval"] or 1
         if start is not None and end is not None and not job["retired"]:
             texts = [f"Job {job['name']} resumed from step {start:,}."] + [
                 f"`{one['key']}` changed from {one['before'] or 'unset'} to {one['after'] or 'unset'}."
-                for one in report.param_changes
-                if one["job"] == job["job"]
+                for one in changes.get(job["job"], ())
             ]
             found += [Happening(start - 2 * interval, start + 10 * interval, text) for text in texts[:11]]
         if job["is_crash"] and end is not None:

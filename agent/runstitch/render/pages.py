@@ -23,7 +23,14 @@ def _environment() -> "jinja2.Environment":
             with contextlib.suppress(OSError):
                 super().dump_bytecode(bucket)
 
-    environment = jinja2.Environment(
+    class Environment(jinja2.Environment):
+        def getattr(self, obj: object, attribute: str) -> object:
+            """Rows are dicts, whose keys Jinja finds only after a costly miss."""
+            return (
+                obj[attribute] if type(obj) is dict and attribute in obj else super().getattr(obj, attribute)
+            )
+
+    environment = Environment(
         bytecode_cache=Cache(str(Path(__file__).with_name("__pycache__")), f"%s.jinja-{jinja2.__version__}"),
         loader=jinja2.PackageLoader("runstitch"),
         autoescape=True,

@@ -31,6 +31,13 @@ class RunReport:
         return str(self.facts["label"] or self.run)
 
     @property
+    def changes_by_job(self) -> dict[str, list[Row]]:
+        grouped: dict[str, list[Row]] = {}
+        for change in self.param_changes:
+            grouped.setdefault(change["job"], []).append(change)
+        return grouped
+
+    @property
     def resumes(self) -> list[Row]:
         """The jobs that carry the current series on from a parent."""
         return [
