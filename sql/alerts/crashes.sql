@@ -1,4 +1,6 @@
 -- Finds each job that crashed, and each run whose last three or more jobs did.
+select true as is_needed from settled_jobs where is_crash limit 1;
+
 insert into job_findings by name
 with jobs as (
     select

@@ -1,4 +1,6 @@
 -- Finds the gradient norms that stand far above the run's own tail. The first three are a warm-up.
+select true as is_needed from watched_points where role = 'grad_norm' limit 1;
+
 insert into value_findings by name
 with norms as (from watched_points where role = 'grad_norm' and i >= 3 and value > 0),
 

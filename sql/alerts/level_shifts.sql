@@ -1,38 +1,11 @@
--- One row per episode in which a series turns bad and stays so for two blocks. It lasts until the series has made up
--- three quarters of the change. In `level_blocks`, higher is worse.
-insert into value_findings by name
-with judged as (
-    select
-        *,
-        (6 + 15 / least(place, 20)) * noise as doubt,
-        case
-            when role = 'reward' and best is not null
-                and lasting - best > greatest(0.5 * abs(best), 0.5 * (worst - best))
-                and lasting - best > greatest(doubt, 5.5 * wander, 4 * sqrt(variance_after / size))
-                then {'kind': 'reward_collapse', 'reference': best}
-            when role = 'entropy' and initial < 0 and lasting <= 0
-                and (lasting > 0.08 * initial or lasting > 0.15 * greatest(usual, 2 * initial))
-                then {'kind': 'entropy_collapse', 'reference': least(usual, initial)}
-            when role = 'no_signal' and lasting >= 0.9 and (size = 16 and lasting >= 0.97 or lasting - usual > doubt or best >= 0.97)
-                then {'kind': 'no_learning_signal', 'reference': least(usual, 0.6)}
-            when role = 'sampler_mismatch' and best > 0 and lasting > greatest(5 * best, 0.002, best + doubt)
-                then {'kind': 'sampler_mismatch', 'reference': best}
-            when role = 'truncation' and lasting > greatest(2 * best, best + 0.2, best + doubt)
-                then {'kind': 'truncation', 'reference': best}
-            -- Logs give times to the second.
-            when role = 'step_time' and lasting > greatest(1.5 * lately, lately + doubt, lately + 2 / spacing)
-                then {'kind': 'slowdown', 'reference': lately}
-        end as finding
-    from level_blocks
-    where seen_at is not null and place >= 3
-),
+-- Finds each episode in which a series is bad. It lasts until the series has made up three quarters of the change.
+select true as is_needed from bad_blocks union all select true from reward_drops limit 1;
 
-onsets as (
+insert into value_findings by name
+with onsets as (
     select *, reference + (lasting - reference) / 4 as normal_level
     from (
-        select *, finding.kind as kind, finding.reference as reference
-        from judged
-        qualify kind is not null and kind is distinct from lag(finding.kind) over (partition by run, source, size order by place)
+        from bad_blocks
 
         union all by name
 

@@ -6,6 +6,8 @@ create table node_alerts (
 
 delete from node_alerts where exists (from reshaped_runs);
 
+select true as is_needed from job_endings where node is not null limit 1;
+
 insert into node_alerts by name
 with deaths as (
     select

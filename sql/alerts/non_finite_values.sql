@@ -1,4 +1,6 @@
 -- Finds values that are not finite and should be: each job's first that passed, and the first that has lasted.
+select true as is_needed from changed_metrics where not is_all_finite or metric = 'lm loss' limit 1;
+
 insert into value_findings by name
 with series as (
     select

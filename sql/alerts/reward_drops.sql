@@ -1,5 +1,7 @@
 -- One row per point at which the reward drops at once by 18% or more, for the next 4, 8 or 12 points.
 -- Noise that has memory wanders as far by itself, so the drop is scored by what each point adds to the one before.
+select true as is_needed from watched_points where role = 'reward' limit 1;
+
 create or replace temp table reward_drops as
 with points as (
     select

@@ -6,6 +6,8 @@ create table value_alerts (
     is_told_elsewhere boolean
 );
 
+select true as is_needed from value_findings union all select true from value_alerts limit 1;
+
 create or replace temp table new_value_alerts as
 with levels as (
     select run, role, metric, step, smooth from level_blocks where size in (4, 8)

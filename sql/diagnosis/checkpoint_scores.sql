@@ -4,6 +4,8 @@ create table checkpoint_scores (run varchar, job varchar, step bigint, score dou
 delete from checkpoint_scores
 where exists (from runs_to_examine where runs_to_examine.run = checkpoint_scores.run and step >= settled_before);
 
+select true as is_needed from watched_points where role = 'eval_score' limit 1;
+
 insert into checkpoint_scores
 select run, job, step, value
 from watched_points

@@ -1,4 +1,6 @@
 -- One row per two nearby parts, with how their values compare. The `file_*` clues read it.
+select true as is_needed from nearby_parts limit 1;
+
 create or replace temp table file_pairs as
 select
     part,

@@ -1,4 +1,6 @@
 -- A log, its .err twin and the logs of the other ranks. Each attempt goes with the same attempt in the leading file.
+select true as is_needed from scoped_parts group by twin_key having min(file_id) < max(file_id) limit 1;
+
 insert into file_clues (part_id, host_id, strength, reason)
 with ranked as (
     select

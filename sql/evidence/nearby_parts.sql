@@ -1,25 +1,18 @@
 -- One row per two parts that could be of one job: the junior `part`, and its possible `host`.
+select true as is_needed
+from shared_ties
+group by tie
+having bool_or(is_seeker) and min(twin_key) < max(twin_key)
+limit 1;
+
 create or replace temp table nearby_parts as
 with tied as materialized (
     select
-        part_ties.kind as tie_kind, tie, is_offer,
-        part_id, file_id, seniority, is_log, slurm_id, split, launch_series, launch || date as launch,
-        hash(place) as place, hash(twin_key) as twin_key, first_step, last_step, first_time, mtime, opening, opened_at,
-        if(gauge is null, null, hash(gauge, first_steps[:3])) as opening_steps,
-        not is_log or (is_generic and slurm_id is null) as is_side_file
-    from part_ties
+        shared_ties.*, file_id, seniority, is_log, slurm_id, launch_series, launch || date as launch,
+        hash(place) as place, last_step, first_time, mtime, opening, opened_at,
+        if(gauge is null, null, hash(gauge, first_steps[:3])) as opening_steps
+    from shared_ties
     join scoped_parts using (part_id)
-    where declared.run is null and part_ties.kind <> 'kin'
-),
-
-seekers as (
-    from tied
-    where case tie_kind
-        when 'folder' then is_side_file and first_step is not null
-        when 'name' then not is_log
-        when 'stem' then split is not null
-        else true
-    end
 ),
 
 found as (
@@ -32,7 +25,7 @@ found as (
         + 1e4 * least(abs(seeker.first_time - other.first_time), 1e6)
         + 1e2 * ln(1 + coalesce(abs(seeker.last_step::double - other.last_step), 0))
         + ln(1 + abs(seeker.mtime - other.mtime)) as distance
-    from seekers as seeker
+    from (from tied where is_seeker) as seeker
     join tied as other using (tie)
     where
         other.is_offer and seeker.file_id <> other.file_id and seeker.twin_key <> other.twin_key

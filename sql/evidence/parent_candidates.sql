@@ -39,7 +39,7 @@ ties as materialized (
     select job_id, hash(tie) as tie, starts_with(tie, 'name') as is_name, starts_with(tie, 'cluster') as is_for_other_clusters
     from all_ties
     where all_ties.tie is not null
-    qualify is_name or count(distinct family) over (partition by all_ties.tie) > 1
+        and (is_name or all_ties.tie in (select tie from all_ties group by tie having min(family) < max(family)))
 ),
 
 offers as (

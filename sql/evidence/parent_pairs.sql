@@ -1,6 +1,13 @@
 -- One row per candidate, with all that is known of the `job` and the `other`. The `parent_*` clues read it.
 create or replace temp table parent_pairs as
-with jobs as not materialized (select * exclude (files, declared, ending, scope, project) from ordered_jobs)
+with jobs as not materialized (
+    -- These only served to find, order and name the job.
+    select * exclude (
+        files, declared, ending, scope, project, generation, ordinal, next_generation, order_mtime, launch_numbers,
+        slurm_numbers, twin_key, patterned_name, tracker_name, grew_at, bar_total, logging_steps
+    )
+    from ordered_jobs
+)
 
 select
     job,

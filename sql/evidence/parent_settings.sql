@@ -1,9 +1,9 @@
 -- A resume keeps its model, data and seed, and most often every other setting.
 insert into parent_clues
-select job.job_id, other.job_id, unnest(clue)
+select job_id, other_id, unnest(clue)
 from (
     select
-        job, other,
+        job.job_id, other.job_id as other_id,
         case
             when len(differing(job.subject, other.subject)) > 0
                 then {'strength': -14, 'reason': 'it has another ' || differing(job.subject, other.subject)[1]}

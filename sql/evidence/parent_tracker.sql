@@ -1,9 +1,9 @@
 -- W&B and MLflow keep one id for a run that is resumed, if the script asks them to.
 insert into parent_clues
-select job.job_id, other.job_id, unnest(clue)
+select job_id, other_id, unnest(clue)
 from (
     select
-        job, other,
+        job.job_id, other.job_id as other_id,
         case
             -- With `resume="auto"`, W&B hands a crashed run's id to whatever starts next.
             when job.given_name <> other.given_name and (job.is_generic or not is_surely_named)

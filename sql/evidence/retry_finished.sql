@@ -1,9 +1,9 @@
 -- Only an unfinished training is retried. Many logs never say that they finished, but their lengths show it.
 insert into retry_clues
-select job.job_id, other.job_id, -20, reason
+select job_id, other_id, -20, reason
 from (
     select
-        job, other,
+        job.job_id, other.job_id as other_id,
         case
             when other_chain.is_completed then 'the chain before it completed'
             when are_siblings then null

@@ -1,9 +1,9 @@
 -- A new launch folder, dated file or tracker run is as likely a new experiment.
 insert into retry_clues
-select job.job_id, other.job_id, -20, reason
+select job_id, other_id, -20, reason
 from (
     select
-        job, other,
+        job.job_id, other.job_id as other_id,
         case
             -- A Slurm job that is submitted again gets a new run id too, so there it takes another name.
             when job.tracker_id <> other.tracker_id and (job.slurm_id is null or job.is_generic)

@@ -1,9 +1,9 @@
 -- Two jobs that carry one checkpoint on under different names are two arms.
 insert into retry_clues
-select job.job_id, other.job_id, -20, reason
+select job_id, other_id, -20, reason
 from (
     select
-        job, other,
+        job.job_id, other.job_id as other_id,
         case
             when job.given_name <> other.given_name then 'it has its own name in the tracker'
             when job.tracker_id = other.tracker_id then null

@@ -1,9 +1,9 @@
 -- A job that resumes something does not start the same thing again, even if it counts its steps from 0.
 insert into retry_clues
-select job.job_id, other.job_id, -20, reason
+select job_id, other_id, -20, reason
 from (
     select
-        job, other,
+        job.job_id, other.job_id as other_id,
         case
             when not job.is_fresh and job.first_step > 5 * job.stride + other.first_step
                 and (job.says_resumed or job.first_step > 0.05 * other.last_step)

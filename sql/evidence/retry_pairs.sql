@@ -1,12 +1,20 @@
 -- One row per `job` and earlier `other` that start from the same state: namesakes with no parent, or children of
 -- one parent. `chain` and `other_chain` sum up each with its descendants. The `retry_*` clues read it.
+select true as is_needed
+from ancestries join ordered_jobs using (job_id)
+where is_trained
+group by parent
+having count(*) > 1
+limit 1;
+
 create or replace temp table retry_pairs as
 with starters as (
     select
         job_id, parent,
         coalesce(
             -- `resume.log` and `resume2.log` start from one state even if the log that made it is gone.
-            parent::varchar, if(says_resume and not is_fresh, kin || '/' || kin_name || '@' || cut, null), family
+            parent::varchar, if(says_resume and not is_fresh, kin || '/' || kin_name || '@' || cut, null),
+            'name' || family
         ) as start,
         row_number() over (
             partition by start

@@ -1,9 +1,9 @@
 -- A retry trains the same thing. In a new root it may mend a hyper-parameter.
 insert into retry_clues
-select job.job_id, other.job_id, -20, reason
+select job_id, other_id, -20, reason
 from (
     select
-        job, other,
+        job.job_id, other.job_id as other_id,
         case
             when job.seed <> other.seed or job.replica <> other.replica then 'it has another seed'
             when len(differing(job.subject, other.subject)) > 0

@@ -12,6 +12,8 @@ create table value_matches (
 
 delete from value_matches where part_id in (select part_id from outdated_parts) or host_id in (from outdated_parts);
 
+select true as is_needed from nearby_parts limit 1;
+
 insert into value_matches by name
 with probes as materialized (
     select distinct * from (

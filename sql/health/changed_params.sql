@@ -3,6 +3,8 @@ create table changed_params (run varchar, job varchar, key varchar, before varch
 
 delete from changed_params where run in (select run from reshaped_runs);
 
+select true as is_needed from changed_dumps limit 1;
+
 insert into changed_params by name
 with dumpers as (select distinct run, job, parent, position from changed_dumps),
 

@@ -1,59 +1,59 @@
 -- One row per resume and role: the child's first five values against the twenty before the seam.
 -- They disagree if `excess` is over 1.
+select true as is_needed from changed_resumes limit 1;
+
 create or replace temp table seam_levels as
-with audited as (
+with audited as not materialized (
     from watched_points
-    where role in ('loss', 'reward', 'entropy') and isfinite(value) and run in (select run from changed_resumes)
+    where role in ('loss', 'reward', 'entropy') and isfinite(value)
 ),
 
 openings as (
-    select run, job, role, metric, min(i) as i
+    select run, job, role, metric, parent, min(i) as i
     from audited
+    join changed_resumes using (run, job)
     where is_current
     group by all
 ),
 
 around as (
     select
-        openings.*,
-        points.i - openings.i as k,
-        points.step as point_step,
-        points.value,
-        points.value - lag(points.value) over (
-            partition by openings.run, openings.job, openings.role, k < 0 order by k
-        ) as change
-    from openings
-    join audited as points on points.run = openings.run and points.role = openings.role
-        and points.i between openings.i - 20 and openings.i + 4
+        openings.*, points.step as point_step, points.value,
+        if(k in (-20, 0), null, points.change) as change,
+        if(k < 0, points.value, null) as before,
+        if(k >= 0, points.value, null) as after
+    from (select * replace (i + k as i) from openings, range(-20, 5) as offsets (k)) as openings
+    join (
+        select run, role, job, i, step, value, value - lag(value) over (partition by run, role order by i) as change
+        from audited
+        where i is not null
+    ) as points using (run, role, i)
     where k < 0 or points.job = openings.job
 ),
 
 compared as (
     select
-        around.run, around.job, around.role, around.metric, resumes.parent,
-        count(*) filter (k < 0) as points_before,
-        median(around.value) filter (k between -3 and -1) as level_before,
-        regr_intercept(around.value, k - 2) filter (k between -10 and -1) as trend,
+        around.run, around.job, around.role, around.metric,
+        count(before) as points_before,
+        median(if(k >= -3, before, null)) as level_before,
+        regr_intercept(if(k >= -10, before, null), k - 2) as trend,
         median(redone.value) as level_redone,
-        median(around.value) filter (k >= 0) as level_after,
-        sqrt(avg(change * change) filter (k < 0) / 2) as noise,
-        sqrt(avg(change * change) filter (k >= 0) / 2) as noise_after,
-        median(around.value) filter (redone.value is not null) as level_redoing,
+        median(after) as level_after,
+        sqrt(avg(if(k < 0, change * change, null)) / 2) as noise,
+        sqrt(avg(if(k >= 0, change * change, null)) / 2) as noise_after,
+        median(if(redone.value is null, null, around.value)) as level_redoing,
         -- The scatter around a line, which exceeds `noise` where noise has memory.
-        sqrt(greatest(
-            regr_syy(around.value, k) filter (k < 0) * (1 - regr_r2(around.value, k) filter (k < 0)), 0
-        ) / (points_before - 2)) as wander
+        sqrt(greatest(regr_syy(before, k) * (1 - regr_r2(before, k)), 0) / (points_before - 2)) as wander,
+        max(if(k < 0, point_step, null)) as step_before
     from around
-    join changed_resumes as resumes using (run, job)
-    left join audited as redone
-        on redone.run = around.run and redone.role = around.role and redone.job = resumes.parent
-        and redone.step = around.point_step and not redone.is_current
-    group by around.run, around.job, around.role, around.metric, resumes.parent
+    left join (from audited where not is_current) as redone
+        on redone.run = around.run and redone.role = around.role and redone.job = around.parent
+        and redone.step = around.point_step
+    group by around.run, around.job, around.role, around.metric
     having
-        points_before >= 5 and count(*) filter (k >= 0) >= 3
+        points_before >= 5 and count(after) >= 3
         -- Across lost logs, a difference means nothing.
-        and min(point_step) filter (k >= 0) - max(point_step) filter (k < 0)
-        <= 5 * (max(point_step) filter (k < 0) - min(point_step)) / (points_before - 1)
+        and min(if(k >= 0, point_step, null)) - step_before <= 5 * (step_before - min(point_step)) / (points_before - 1)
 ),
 
 judged as (

@@ -1,4 +1,6 @@
 -- One row per resume at which the step count or the learning rate does not go on from where it stood.
+select true as is_needed from changed_resumes limit 1;
+
 create or replace temp table seam_schedules as
 with rates as (from watched_points where role = 'learning_rate' and isfinite(value)),
 

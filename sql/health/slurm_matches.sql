@@ -1,4 +1,6 @@
 -- One row per job of a reshaped run that Slurm knows: the attempt of Slurm's in which it ran.
+select true as is_needed from slurm_jobs limit 1;
+
 create or replace temp table slurm_matches as
 with logs as (
     select

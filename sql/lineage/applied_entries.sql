@@ -4,6 +4,8 @@ create table applied_entries (run varchar, entry varchar);
 
 delete from applied_entries where exists (from lineage_scope);
 
+select true as is_needed from run_settings limit 1;
+
 insert into applied_entries
 with runs as (
     select distinct run from stitched_jobs

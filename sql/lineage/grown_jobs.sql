@@ -1,4 +1,6 @@
 -- All that the lineage would change for jobs that have only grown.
+select true as is_needed from changed_parts where id not in (select part_id from reshaped_parts) limit 1;
+
 update stitched_jobs
 set last_step = grown.last_step, trained_until = grown.trained_until, last_activity = grown.mtime
 from (

@@ -3,6 +3,8 @@ create table idle_pins (run varchar, pin varchar);
 
 delete from idle_pins where exists (from lineage_scope);
 
+select true as is_needed from run_settings where len(roots) + len(jobs) > 0 limit 1;
+
 insert into idle_pins
 select run, pin
 from run_settings, unnest(roots) as pins (pin)

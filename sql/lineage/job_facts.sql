@@ -1,60 +1,79 @@
 -- One row per job: what its files say about it.
 create or replace temp table job_facts as
-with members as (
-    select job_parts.* exclude (part_id), scoped_parts.*, job_parts.part_id = job_id as is_leader
-    from job_parts
-    join scoped_parts using (part_id)
-),
-
+with
 -- A side file may hold other jobs' endings and resumes, so these are not taken from it.
 said as (
     select
         job_id,
-        list(distinct path order by path) as files,
-        list(file_id) filter (is_side_file and (from_step > no_floor() or to_step < no_ceiling())) as shared_files,
+        bool_or(says_fresh) as says_fresh,
+        bool_or(says_resumed) as says_resumed,
+        arg_min(resume_step, seniority) as resume_step,
+        arg_min(resume_folder, seniority) as resume_folder,
+        min(coalesce(started_at, opened_at)) as started_at,
+        arg_min(hyperparameters, seniority) as hyperparameters,
+        arg_min(seed, seniority) as seed,
+        min(if(ending = 'completed', {'kind': ending, 'evidence': evidence, 'mtime': mtime}, null)) as completion,
+        min(if(ending = 'traceback' and records = 0, cut_off, null)) as twins_cut_off,
+        max(if(records > 0, mtime, null)) as logged_at
+    from job_parts
+    join scoped_parts using (part_id)
+    where not is_side_file
+    group by job_id
+),
+
+-- A `filter` on one of so many aggregates would copy the arguments of all.
+shown as (
+    select
+        job_id,
+        list_sort(list_distinct(list(path))) as files,
+        list_distinct(list(if(is_side_file and (from_step > no_floor() or to_step < no_ceiling()), file_id, null)))
+            as shared_files,
         -- Ray's driver log takes the name that the job's own log has.
         arg_min(
             struct_pack(job_name, kin_name, is_generic, is_log, purpose, says_resume),
-            (not is_log, slurm_id is null, job_name is null or declared is not null, seniority)
-        ) filter (is_leader or is_log) as naming,
+            (is_side_file, not is_log, slurm_id is null, job_name is null or declared is not null, seniority)
+        ) as naming,
         arg_min(slurm_id, seniority) as slurm_id,
         arg_min(tracker_id, seniority) as tracker_id,
         -- A tracker names the run only if the job has no log outside its folder.
-        if(arg_min(launch, seniority) = arg_min(launch, seniority) filter (tracker_name is not null),
-            arg_min(tracker_name, seniority), null) as tracker_name,
+        case
+            when arg_min(launch, seniority) = arg_min(launch, if(tracker_name is null, null, seniority))
+                then arg_min(tracker_name, seniority)
+        end as tracker_name,
         arg_min(subject, seniority) as subject,
         arg_min(outputs, seniority) as outputs,
-        bool_or(says_fresh) filter (not is_side_file) as says_fresh,
-        bool_or(says_resumed) filter (not is_side_file) as says_resumed,
-        arg_min(resume_step, seniority) filter (not is_side_file) as resume_step,
-        arg_min(resume_folder, seniority) filter (not is_side_file) as resume_folder,
-        flatten(list(if(kind = 'trainer_state', [{'folder': root || '/', 'steps': []}], saves) order by seniority))
-            as saves,
+        flatten([
+            own[2]
+            for own in list_sort(list((seniority, if(kind = 'trainer_state', [{'folder': root || '/', 'steps': []}], saves))))
+        ]) as saves,
         -- A bar counts the whole training only for a Trainer; a home-made loop's may count one epoch.
         coalesce(arg_min(total_steps, seniority), if(bool_or(is_stepless), max(progress.total), null)) as total_steps,
-        max(progress.total) filter (progress.step > 0) as bar_total,
+        max(if(progress.step > 0, progress.total, null)) as bar_total,
         max(logging_steps) as logging_steps,
-        min(coalesce(started_at, opened_at)) filter (not is_side_file) as started_at,
-        max(mtime) filter (to_step = no_ceiling()) as mtime,
-        max(grew_at) filter (to_step = no_ceiling()) as grew_at,
-        arg_min(hyperparameters, seniority) filter (not is_side_file) as hyperparameters,
-        arg_min(seed, seniority) filter (not is_side_file) as seed,
+        max(if(to_step = no_ceiling(), mtime, null)) as mtime,
+        max(if(to_step = no_ceiling(), grew_at, null)) as grew_at,
         -- A trainer's own word that it finished outweighs a traceback in the twin; any other cause outweighs both.
         arg_max(
-            {'kind': ending, 'evidence': evidence, 'mtime': mtime},
+            case when ending is not null and (not is_side_file or to_step = no_ceiling()) then
+                {'kind': ending, 'evidence': evidence, 'mtime': mtime}
+            end,
             (
                 not is_side_file,
                 case ending when 'traceback' then 1 when 'completed' then 2 when 'oom' then 4 else 3 end
                 - 3 * (ending in ('cancelled', 'time_limit'))::int,
                 -seniority
             )
-        ) filter (ending is not null and (not is_side_file or to_step = no_ceiling())) as ending,
-        min({'kind': ending, 'evidence': evidence, 'mtime': mtime})
-            filter (ending = 'completed' and not is_side_file) as completion,
-        min(cut_off) filter (ending = 'traceback' and records = 0 and not is_side_file) as twins_cut_off,
-        max(mtime) filter (records > 0 and not is_side_file) as logged_at,
+        ) as ending,
         sum(records) > 0 as has_points
-    from members
+    from job_parts
+    join scoped_parts using (part_id)
+    group by job_id
+),
+
+main_counters as (
+    select job_id, arg_min(counter, (part_id <> job_id, counter <> '', counter)) as counter
+    from job_tracks
+    where first_step is not null and not is_stray and split is null
     group by job_id
 ),
 
@@ -73,16 +92,14 @@ counted as (
         coalesce(min(first_time) filter (not is_side_file), min(first_time) filter (is_of_one_process)) as trained_from,
         coalesce(max(last_time) filter (not is_side_file), max(last_time) filter (is_of_one_process)) as trained_until
     from job_tracks
+    join main_counters using (job_id, counter)
     where job_tracks.first_step is not null and not is_stray and split is null
     group by job_id, counter
-    qualify row_number() over (
-        partition by job_id order by bool_or(part_id = job_id) desc, counter = '' desc, counter
-    ) = 1
 ),
 
 leaders as (
     select
-        part_id as job_id, file_id, path, origin, kind, format, declared, generation, ordinal, is_new_training,
+        part_id as job_id, file_id, path, origin, kind, declared, generation, ordinal, is_new_training,
         root, experiment, project, place, kin, launch, launch_numbers, date, opened_at, process, twin_key,
         metrics, gauge, opening, closing, noise
     from scoped_parts
@@ -103,7 +120,8 @@ select
     leaders.*,
     in_file.* exclude (job_id),
     unnest(naming),
-    said.* exclude (job_id, naming, started_at, ending, completion, twins_cut_off, logged_at),
+    shown.* exclude (job_id, naming, ending),
+    said.* exclude (job_id, started_at, completion, twins_cut_off, logged_at),
     counted.* exclude (job_id),
     -- The first time in an appended attempt may be that of the banner before it.
     least(if(ordinal > 0 and trained_from is not null, null, started_at), trained_from) as started_at,
@@ -118,4 +136,5 @@ select
 from leaders
 join in_file using (job_id)
 join said using (job_id)
+join shown using (job_id)
 left join counted using (job_id);

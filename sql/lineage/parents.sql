@@ -9,7 +9,7 @@ select
 from (
     select
         job_id, other_id, sum(strength) as strength,
-        list(reason order by strength desc, reason) filter (strength > 0) as reasons
+        [clue[2] for clue in list_sort(list((-strength, reason)) filter (strength > 0))] as reasons
     from parent_clues
     group by job_id, other_id
 )

@@ -1,5 +1,11 @@
 -- One row per run, track and metric that would fall on another series of the same name: the same key against
 -- another counter, in the file of another split, or with other values. The main series keeps the name.
+select true as is_needed
+from step_ranges
+group by run
+having min(counter) < max(counter) or bool_or(not is_main or split is not null or series is not null)
+limit 1;
+
 create or replace temp table renamed_metrics as
 with described as (
     select distinct run, part_id, track, (not is_main, split is not null, series is not null, counter, split, series) as kind

@@ -1,5 +1,7 @@
 -- One row per two jobs that start from the same state, and whether the later retries the earlier.
 -- A job is retried by the first that could, and retries only the last.
+select true as is_needed from retry_pairs limit 1;
+
 create or replace temp table retries as
 with totals as (
     select

@@ -3,6 +3,8 @@ create table rollout_lots (lot integer, run varchar, file varchar, retired boole
 
 delete from rollout_lots where exists (from lineage_scope);
 
+select true as is_needed from parts where kind = 'rollouts' limit 1;
+
 -- Rollouts are the run's whose root or checkpoints are nearest to them, if that is one run.
 insert into rollout_lots by name
 with rollout_files as (

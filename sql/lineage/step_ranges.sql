@@ -2,7 +2,8 @@
 create or replace temp table step_ranges as
 with holdings as materialized (
     select
-        job_tracks.*,
+        job_id, part_id, track, job_tracks.counter, split, series, inexactness, seniority, is_side_file, is_averaged,
+        has_duplicates, min_step, max_step, from_step, to_step,
         job_tracks.counter = coalesce(job.counter, '') as is_main,
         if(is_main, job.shift, 0) as shift,
         -- The main counter's first step stands for the job; any other counter goes by its own.
@@ -43,17 +44,16 @@ inherited as (
 ),
 
 ranges as (
-    select *, 'current' as status, floor as lowest, least(to_step, kept) as highest
+    select
+        *,
+        unnest([
+            {'status': 'current', 'lowest': floor, 'highest': least(to_step, kept)},
+            case when redone_to is not null then ('current', greatest(floor, redone_to + 1, kept + 1), to_step) end,
+            -- A span with no rows would still have its lots scanned.
+            case when own_run = run and kept < coalesce(max_step, no_ceiling())
+                then ('abandoned', greatest(floor, kept + 1), least(to_step, redone_to)) end
+        ], recursive := true)
     from inherited
-    union all by name
-    select *, 'current' as status, greatest(floor, redone_to + 1, kept + 1) as lowest, to_step as highest
-    from inherited
-    where redone_to is not null
-    union all by name
-    select *, 'abandoned' as status, greatest(floor, kept + 1) as lowest, least(to_step, redone_to) as highest
-    from inherited
-    -- A span with no rows would still have its lots scanned.
-    where own_run = run and kept < coalesce(max_step, no_ceiling())
     union all by name
     select
         holdings.*, own_run as run, if(is_trained, 'retired', 'abandoned') as status,

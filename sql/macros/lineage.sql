@@ -18,8 +18,12 @@ or (
 );
 
 -- A relaunch keeps its checkpoints under its own root, which does not make them unrelated.
+-- The name is swapped for a mark, since a pattern that differs from row to row is compiled for each.
 create or replace temp macro without_relaunch(folder, job_name) as
-regexp_replace(folder, '(/' || regexp_escape(coalesce(job_name, '/')) || '(_\d+)?)+/', '/*/', 'g');
+replace(
+    regexp_replace(replace(folder, '/' || coalesce(job_name, '/'), chr(1)), '(\x01(_\d+)?)+/', '/*/', 'g'),
+    chr(1), '/' || coalesce(job_name, '/')
+);
 
 -- `a/seed_1/fold2` gives `seed_1/fold2`.
 create or replace temp macro seeds_and_folds(path) as

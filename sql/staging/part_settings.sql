@@ -11,6 +11,8 @@ create table part_settings (
 
 delete from part_settings where part_id in (select part_id from reshaped_parts);
 
+select true as is_needed from stored_params join lots using (lot) semi join reshaped_parts using (part_id) limit 1;
+
 insert into part_settings by name
 with stated as (
     select part_id, key, min(value) as value, regexp_replace(lower(key), '[-. ]', '_', 'g') as name

@@ -8,21 +8,11 @@ delete from part_ties where part_id in (select part_id from reshaped_parts);
 insert into part_ties
 with placed as materialized (
     select *, not is_log or (is_generic and slurm_id is null) as is_side_file
-    from (select part_id, saves, resume_folder, declared, file_id from parts where kind <> 'rollouts')
-    join (select file_id, path from files) using (file_id)
+    from (select part_id, saves, resume_folder, declared from parts where kind <> 'rollouts')
     join part_places using (part_id)
     left join part_settings using (part_id)
+    left join patterned_names using (part_id)
     where part_id in (select part_id from reshaped_parts)
-),
-
-pinned as (
-    select part_id, run
-    from placed, run_settings
-    where
-        len([pin for pin in roots if names_folder(pin, root, experiment)]) > 0
-        or len([
-            pin for pin in jobs if split_part(pin, '#', 1) = slurm_id or is_pinned_by(path, split_part(pin, '#', 1))
-        ]) > 0
 ),
 
 offered as (
@@ -41,13 +31,13 @@ offered as (
             || [
                 ('name', without_counter(name)) for name in [
                     base_name(experiment), if(is_generic, null, job_name), declared.run, tracker_name,
-                    patterned_name(experiment, run_pattern), patterned_name(root, run_pattern)
+                    by_experiment, by_root
                 ]
             ]
         )::struct(kind varchar, tie varchar) as found
-    from placed, settings
+    from placed
     union all
-    select part_id, ('name', without_counter(base_name(split_part(run, '@', 1)))) from pinned
+    select part_id, ('name', without_counter(base_name(split_part(run, '@', 1)))) from pinned_parts
 ),
 
 ties as (

@@ -3,6 +3,8 @@ create table rounded_metrics (run varchar, metric varchar, file varchar, format 
 
 delete from rounded_metrics where run in (select run from changed_runs);
 
+select true as is_needed from changed_metrics where is_all_zero limit 1;
+
 insert into rounded_metrics by name
 select changed_metrics.run, changed_metrics.metric, files.path as file, parts.format
 from changed_metrics

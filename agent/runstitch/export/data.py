@@ -7,7 +7,7 @@ from pathlib import Path
 
 from runstitch.ingest.exported_parquet import MARK, copy_as_csv
 from runstitch.store import head, models, reference, segments
-from runstitch.store.engine import Connection, quote
+from runstitch.store.engine import Connection, quote, table_names
 from runstitch.store.scripts import scripts
 
 
@@ -36,7 +36,7 @@ def export_database(connection: Connection, destination: Path) -> None:
         connection.execute(f"attach {quote(staged)} as portable ({head.PORTABLE}); use portable")
         try:
             models.define_tables(connection)
-            tables = set(head.table_names(connection, "portable")) & set(head.table_names(connection, source))
+            tables = set(table_names(connection, "portable")) & set(table_names(connection, source))
             for table in tables - segments.BOOKKEEPING:
                 rows = f"{source}.{table}"
                 if (name := table.removeprefix("recent_")) in growing:

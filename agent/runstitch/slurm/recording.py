@@ -1,7 +1,7 @@
 """Keeps Slurm's answers in the store, and brings endings, states and alerts in line with them."""
 
 from runstitch.slurm.polling import Report
-from runstitch.store import models
+from runstitch.store import building
 from runstitch.store.engine import Connection
 from runstitch.store.scripts import scripts
 from runstitch.store.tables import insert
@@ -31,7 +31,9 @@ def _take_news(connection: Connection, report: Report) -> bool:
     if not connection.execute("from slurm_news limit 1").fetchall():
         return False
     connection.execute(sql["take_news.sql"])
-    models.build(connection, after="slurm_jobs", given=("changed_runs", "reshaped_runs", "unexplained_steps"))
+    building.build(
+        connection, after="slurm_jobs", given=("changed_runs", "reshaped_runs", "unexplained_steps")
+    )
     return True
 
 

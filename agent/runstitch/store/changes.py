@@ -4,7 +4,7 @@ import functools
 from collections.abc import Mapping
 from pathlib import Path
 
-from runstitch.store import models
+from runstitch.store import building
 from runstitch.store.engine import Connection, frugally
 from runstitch.store.scripts import scripts
 from runstitch.store.segments import Listing
@@ -40,4 +40,4 @@ def build_changed(connection: Connection, out: Path, changed: ChangedParts) -> N
         "changed_points": functools.partial(narrow, is_unsettled=False),
         "unsettled_points": functools.partial(narrow, is_unsettled=True),
     }
-    frugally(connection, lambda: models.build(connection, after="changed_parts", rewrites=rewrites))
+    frugally(connection, lambda: building.build(connection, after="changed_parts", rewrites=rewrites))

@@ -62,6 +62,16 @@ def frugally(connection: Connection, work: Callable[[], None]) -> None:
         return work()
 
 
+def table_names(connection: Connection, database: str) -> list[str]:
+    rows = connection.execute("select table_name from duckdb_tables() where database_name = ?", [database])
+    return [name for (name,) in rows.fetchall()]
+
+
+def filled_tables(connection: Connection, database: str) -> list[str]:
+    query = "select table_name from duckdb_tables() where database_name = ? and estimated_size > 0"
+    return [name for (name,) in connection.execute(query, [database]).fetchall()]
+
+
 def quote(text: object) -> str:
     """A SQL string literal, for the places where DuckDB takes no parameter."""
     return "'" + str(text).replace("'", "''") + "'"

@@ -13,7 +13,7 @@ import duckdb
 
 from runstitch.errors import UserError
 from runstitch.store import models, reference, segments
-from runstitch.store.engine import Connection, quote
+from runstitch.store.engine import Connection, filled_tables, quote
 
 FILE_NAME = "runstitch.duckdb"
 FORMAT_VERSION = 2
@@ -21,6 +21,8 @@ REPAIR = "`runstitch check --repair` recovers it from a spare copy"
 
 # Older clients cannot open DuckDB 2's default format. Small blocks keep a small head small.
 PORTABLE = "storage_version 'v1.0.0', block_size 16384"
+_HEAD_OPTIONS = "storage_version 'v1.2.0', block_size 16384, recovery_mode no_wal_writes"
+"""The oldest format gives each column 3 kB of statistics, which would be half of a head."""
 
 _COMMON_COLUMNS = """
     select table_name, string_agg('"' || column_name || '"'), bool_or(ours.data_type <> theirs.data_type)
@@ -54,7 +56,7 @@ def attach(connection: Connection, out: Path) -> dict[str, str]:
 
 def verify(connection: Connection) -> None:
     try:
-        for table in _filled_tables(connection, "head"):
+        for table in filled_tables(connection, "head"):
             connection.execute(f"select max(hash(t)) from head.{table} t").fetchall()
     except duckdb.Error as error:
         raise Damaged(str(error)) from error
@@ -79,23 +81,13 @@ def attach_file(connection: Connection, path: Path) -> dict[str, str]:
     return meta
 
 
-def table_names(connection: Connection, database: str) -> list[str]:
-    rows = connection.execute("select table_name from duckdb_tables() where database_name = ?", [database])
-    return [name for (name,) in rows.fetchall()]
-
-
-def _filled_tables(connection: Connection, database: str) -> list[str]:
-    query = "select table_name from duckdb_tables() where database_name = ? and estimated_size > 0"
-    return [name for (name,) in connection.execute(query, [database]).fetchall()]
-
-
 def load(connection: Connection, is_ours: bool = False) -> None:
     """Copy the attached head into memory and let go of it. A table that it lacks stays as it is.
 
     `is_ours` says that its tables are this release's.
     """
     if is_ours:
-        tables = _filled_tables(connection, "head")
+        tables = filled_tables(connection, "head")
         connection.execute("".join(f"insert into memory.{table} from head.{table};" for table in tables))
     else:
         for table, columns, is_retyped in connection.execute(_COMMON_COLUMNS).fetchall():
@@ -148,13 +140,11 @@ class HeadWriter:
         # Login nodes clean their /tmp.
         self._draft.parent.mkdir(mode=0o700, exist_ok=True)
         self._draft.unlink(missing_ok=True)
-        tables = _filled_tables(self._connection, "memory")
+        tables = filled_tables(self._connection, "memory")
         try:
             # On a spare connection: one that is using a database when its disk fills can never leave it.
             with self._connection.cursor() as spare:
-                spare.execute(
-                    f"attach {quote(self._draft)} as draft ({PORTABLE}, recovery_mode no_wal_writes)"
-                )
+                spare.execute(f"attach {quote(self._draft)} as draft ({_HEAD_OPTIONS})")
                 spare.execute("begin; copy from database memory to draft (schema)")
                 spare.execute("".join(f"insert into draft.{table} from memory.{table};" for table in tables))
                 spare.execute("commit; checkpoint draft")

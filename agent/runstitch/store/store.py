@@ -25,7 +25,7 @@ from runstitch.store import (
     remasking,
     segments,
 )
-from runstitch.store.engine import connect, plan_quickly, transaction
+from runstitch.store.engine import connect, filled_tables, plan_quickly, transaction
 from runstitch.store.settings import write_settings
 from runstitch.store.tables import delete
 
@@ -239,7 +239,7 @@ class Store:
         if self._clutter < _TIDY_AT_CLUTTER:
             return
         self._clutter = 0
-        drops = (f"drop table temp.{table};" for table in head.table_names(self.connection, "temp"))
+        drops = (f"drop table temp.{table};" for table in filled_tables(self.connection, "temp"))
         # Left on, these settings triple the cost of every query.
         thresholds = ("allocator_flush_threshold", "allocator_bulk_deallocation_flush_threshold")
         self.connection.execute(
