@@ -3,10 +3,10 @@
 -- The other columns are its new row of `run_revisions`.
 create or replace temp table changed_runs as
 with changes as (
-    select run, (1::bigint << 62) as from_step, true as is_known, true as is_restitched, null as job, null as reached
+    select run, (1::bigint << 62) as from_step, true as is_known, null as job, null as reached
     from restitched_runs
     union all
-    select run, from_step + coalesce(shift, 0), from_step is not null, false, job, max_step + shift
+    select run, from_step + coalesce(shift, 0), from_step is not null, job, max_step + shift
     from (
         select run, lot, job, track, shift from spans
         union all
@@ -19,36 +19,28 @@ with changes as (
     left join tracks using (part_id, track)
 ),
 
--- Which steps of which parts a run is made of. Most news of a job, such as its ending, leaves this as it was.
-layouts as (
-    select run, hash(sum(distinct hash(span)), (select value from meta where key = 'derived_from')) as layout
-    from (
-        select spans.* exclude (lot), part_id from spans join lots using (lot) where run in (from restitched_runs)
-    ) as span
-    group by run
-),
-
 compared as (
     select
         run,
-        least(changes.from_step, coalesce(tip.last_step, 0)) as first_changed,
+        least(changes.from_step, redrawn_from, coalesce(tip.last_step, 0)) as first_changed,
         greatest(first_changed, least(reached, tip.last_step)) as still_open,
         greatest(tip.step_interval, 1) as step_interval,
-        if(is_restitched, layouts.layout, old.layout) as new_layout,
+        if(redrawn_from is null, old.layout, null) as same_layout,
         old.history,
         old.settled_before as was_settled_before,
-        coalesce(is_known and new_layout = old.layout and first_changed >= old.settled_before, false)
-            as has_only_grown,
+        coalesce(
+            is_known and first_changed >= old.settled_before and (redrawn_from is null or old.settled_before > 0), false
+        ) as has_only_grown,
         uuid()::varchar as revision
     from (
         select
-            run, min(from_step) as from_step, bool_and(is_known) as is_known, bool_or(is_restitched) as is_restitched,
+            run, min(from_step) as from_step, bool_and(is_known) as is_known,
             min(reached) filter (job in (select job from stitched_jobs where is_tip)) as reached
         from changes
         group by run
     ) as changes
     left join (from stitched_jobs where is_tip) as tip using (run)
-    left join layouts using (run)
+    left join redrawn_runs using (run)
     left join run_revisions as old using (run)
 )
 
@@ -62,5 +54,5 @@ select
     if(has_only_grown, history, revision) as history,
     -- The newest steps stay open, since an evaluation or a second file may still add to them.
     greatest(since_step, (still_open // step_interval - 32) // 256 * 256 * step_interval, 0) as settled_before,
-    new_layout as layout
+    coalesce(same_layout, hash(revision)) as layout
 from compared;

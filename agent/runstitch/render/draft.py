@@ -18,13 +18,15 @@ class Draft:
         self.report, self.run, self._config = report, report.run, config
         history, settled = report.facts["history"], report.facts["settled_before"]
         self.earlier = earlier if earlier and history and earlier.history == history else None
-        """Only if the run has merely grown since."""
+        """Only if the run's settled past is as it was."""
         self.settled_before = BEFORE_ALL if settled is None else int(settled)
-        self.digests = dict(report.digests)
+        # A resume keeps the run's history, but sets steps aside, with their saves and warnings.
+        self._layout = report.facts["layout"]
+        self.digests = {topic: fingerprint(self._layout, digest) for topic, digest in report.digests.items()}
         """For each topic that has any rows, a token that changes when they do."""
         current = [job for job in report.jobs if not job["retired"]]
         if older := [(job["job"], job["last_step"]) for job in report.jobs if job not in current[-1:]]:
-            self.digests["aside"] = fingerprint(older)
+            self.digests["aside"] = fingerprint(self._layout, older)
         self.summary = self.earlier.summary if self.earlier else Summary()
         self.tables = replace(self.earlier.tables) if self.earlier else Tables()
         self.layouts: dict[str, Layout] = {}
@@ -37,7 +39,9 @@ class Draft:
         if topic == "checkpoints" and topic in self.digests:
             # They are ranked by their evaluation scores.
             scores = self.curves.get(self.roles.get("eval_score", ""))
-            self.digests[topic] = fingerprint(self.report.digests[topic], scores and scores.tally)
+            self.digests[topic] = fingerprint(
+                self._layout, self.report.digests[topic], scores and scores.tally
+            )
         return not self._is_unchanged(topic) if self.earlier else topic in self.digests
 
     def _is_unchanged(self, topic: str) -> bool:

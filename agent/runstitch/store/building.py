@@ -96,10 +96,16 @@ class _Build:
 
     def _run(self, model: Model, sql: str) -> None:
         try:
-            self._connection.execute(sql)
+            for statement in _parsed(self._connection, sql):
+                self._connection.execute(statement)
         except duckdb.Error as error:
             error.add_note(f"In the SQL model {model.name}")
             raise
+
+
+@functools.lru_cache(maxsize=400)
+def _parsed(connection: Connection, sql: str) -> list[duckdb.Statement]:
+    return connection.extract_statements(sql)
 
 
 def _first_step(model: Model) -> str | None:
