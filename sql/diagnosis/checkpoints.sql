@@ -11,14 +11,18 @@ with saves as (
         end as is_on_disk,
         not retired and coalesce(step <= last_step - steps_lost, true) as is_current,
         -- A job that resumes often evaluates its parent's checkpoint first.
-        coalesce(own.score, (
-            select avg(score) from checkpoint_scores as scores join stitched_jobs as child using (run, job)
-            where child.parent = saved.job and child.resumed_at = saved.step and scores.step = saved.step
-        )) as score
+        coalesce(own.score, by_child.score) as score
     from saved_checkpoints as saved
     join stitched_jobs using (job)
     left join job_losses using (run, job)
     left join checkpoint_scores as own using (run, job, step)
+    left join (
+        select parent as job, step, avg(score) as score
+        from checkpoint_scores
+        join stitched_jobs using (run, job)
+        where step = resumed_at
+        group by parent, step
+    ) as by_child using (job, step)
 )
 
 select

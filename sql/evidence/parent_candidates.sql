@@ -3,47 +3,21 @@
 create or replace temp table parent_candidates as
 with jobs as materialized (
     select
-        job_id, family, kin, pinned_run, tracker_id, shared_files, own_places, sought_places, origin, file_id,
-        is_fresh, is_trained, is_training, is_exported, is_ordered, position, launch_numbers, started_at, slurm_numbers,
-        counter, first_step, last_step, stride, cut, resume_step, base_name(experiment) || '/' || label as short_name,
-        if(len(saves) > 0, flatten([save.steps for save in saves]), []) as saved_steps,
+        job_id, family, pinned_run, origin, file_id, is_fresh, is_trained, is_training, is_exported, is_ordered, position,
+        launch_numbers, started_at, slurm_numbers, counter, first_step, last_step, stride, cut, resume_step, saved_steps,
         list_min(saved_steps) as first_save, list_max(saved_steps) as last_save,
         count(*) filter (is_trained) over (partition by family order by position) as turn
     from ordered_jobs
 ),
 
--- A job that resumed a checkpoint of another name can be carried on under that name.
-heirs as materialized (
-    select distinct heir.job_id as heir_id, owner.family
-    from (select job_id, family, resume_step, unnest(sought_places) as place from jobs) as heir
-    join (select family, saved_steps, unnest(own_places) as place from jobs) as owner using (place)
-    where heir.family <> owner.family and list_contains(owner.saved_steps, heir.resume_step)
-),
-
-all_ties as (
-    select
-        job_id,
-        family,
-        unnest(
-            ['name' || family, 'kin' || kin, 'pin' || pinned_run, 'tracker' || tracker_id]
-            -- Two clusters have different paths down to an experiment.
-            || [if((select min(origin) < max(origin) from jobs), 'cluster' || short_name, null)]
-            || ['file' || file for file in coalesce(shared_files, [])]
-            || ['checkpoint' || place for place in list_distinct(own_places || sought_places)]
-        ) as tie
-    from jobs
-),
-
--- Among namesakes, any other tie finds what the name does.
 ties as materialized (
-    select job_id, hash(tie) as tie, starts_with(tie, 'name') as is_name, starts_with(tie, 'cluster') as is_for_other_clusters
-    from all_ties
-    where all_ties.tie is not null
-        and (is_name or all_ties.tie in (select tie from all_ties group by tie having min(family) < max(family)))
+    select job_id, family as tie, true as is_name, false as is_for_other_clusters from ordered_jobs
+    union all
+    select job_id, tie, false, is_for_other_clusters from family_ties
 ),
 
 offers as (
-    from (select job_id, tie from ties union all select heir_id, hash('name' || family) from heirs)
+    from (select job_id, tie from ties union all select heir_id, family from heirs)
     join jobs using (job_id)
     where is_trained
 ),

@@ -4,7 +4,7 @@ with jobs as not materialized (
     -- These only served to find, order and name the job.
     select * exclude (
         files, declared, ending, scope, project, generation, ordinal, next_generation, order_mtime, launch_numbers,
-        slurm_numbers, twin_key, patterned_name, tracker_name, grew_at, bar_total, logging_steps
+        slurm_numbers, twin_key, patterned_name, tracker_name, grew_at, bar_total, logging_steps, saved_steps
     )
     from ordered_jobs
 )

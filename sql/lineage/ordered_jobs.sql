@@ -39,6 +39,7 @@ select
         when is_exported or not is_trained then housed.resume_step
         else least(housed.resume_step, facts.first_step + shift - 1)
     end as cut,
+    flatten([save.steps for save in saves]) as saved_steps,
     [absolute(folder, experiment) for folder in own_folders] as own_places,
     [absolute(folder, experiment) for folder in sought_folders] as sought_places,
     [without_relaunch(folder, job_name) for folder in sought_folders] as sought_kin,

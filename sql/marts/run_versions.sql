@@ -3,13 +3,14 @@ create or replace view run_versions as
 with passing as (
     select run, hash(job) as digest from job_outcomes where open_until > epoch_now()
     union all
-    select run, hash("key", message, resolution, is_folded) from alerts
-    union all
     select run, hash(steps, through_step) from checkpoint_sightings join job_lots using (lot) join stitched_jobs using (job)
     union all
     select run, hash(state, digest) from run_states
-)
+),
 
-select run, revision || '-' || hex(hash(digest)) as version
+alerting as (select run, sum(hash("key", message, resolution, is_folded)) as digest from alerts group by run)
+
+select run, revision || '-' || hex(hash(passing.digest)) || '-' || hex(hash(alerting.digest)) as version
 from run_revisions
-left join (select run, sum(digest) as digest from passing group by run) using (run);
+left join (select run, sum(digest) as digest from passing group by run) as passing using (run)
+left join alerting using (run);

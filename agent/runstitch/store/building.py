@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 import duckdb
 
-from runstitch.store.engine import Connection, table_names
+from runstitch.store.engine import Connection
 from runstitch.store.models import Model, graph
 
 Rewrites = Mapping[str, Callable[[str], str]]
@@ -52,10 +52,7 @@ class _Build:
     ) -> None:
         self._connection, self._stale, self._done, self._rewrites = connection, stale, done, rewrites
         self._under_way: list[str] = []
-        self._is_empty = functools.cache(
-            lambda name: not connection.execute(f"select 1 from {name} limit 1").fetchall()
-        )
-        self._earlier_steps = functools.cache(lambda: table_names(connection, "temp"))
+        self._finds_rows = functools.cache(lambda query: bool(self._execute(query).fetchall()))
 
     def bring(self, name: str) -> None:
         model = graph().get(name)
@@ -70,7 +67,7 @@ class _Build:
             self.bring(gate)
         if name in self._done:
             return
-        if not (gate and self._is_empty(gate)):
+        if not gate or self._finds_rows(f"select 1 from {gate} limit 1"):
             self._under_way.append(name)
             self._run(model, self._update_for(model))
             self._under_way.pop()
@@ -79,16 +76,24 @@ class _Build:
 
     def _update_for(self, model: Model) -> str:
         """The SQL that is due, with all that it reads brought up to date."""
-        is_own_step = model.kind == "step" and not model.adds_to
-        # Only its query can give a step its columns, so that runs once in any case.
-        if model.condition and (not is_own_step or model.name in self._earlier_steps()):
-            self._bring_all(model.condition.reads)
-            if not self._connection.execute(model.condition.query).fetchall():
-                before = model.update.partition(model.condition.query)[0]
-                return f"delete from {model.name}" if is_own_step else before
+        update, condition = model.update, model.condition
+        if condition:
+            before, _, after = update.partition(condition.query)
+            update = before + after
+            # Only its query can give a step its columns, so that runs once in any case.
+            if model.adds_to or model.name in self._had_rows:
+                self._bring_all(condition.reads)
+                if not self._finds_rows(condition.query):
+                    clearing = before if model.kind == "table" else f"delete from {model.name}"
+                    return clearing if self._had_rows.get(model.name) else ""
         self._bring_all(model.reads)
-        update = model.update.replace(model.condition.query, "") if model.condition else model.update
         return self._rewrites.get(model.name, str)(update)
+
+    @functools.cached_property
+    def _had_rows(self) -> dict[str, bool]:
+        """For each table and step that an earlier build left."""
+        ours = "duckdb_tables() where database_name in ('memory', 'temp')"
+        return dict(self._execute(f"select table_name, estimated_size > 0 from {ours}").fetchall())
 
     def _bring_all(self, names: Iterable[str]) -> None:
         for name in names:
@@ -96,11 +101,15 @@ class _Build:
 
     def _run(self, model: Model, sql: str) -> None:
         try:
-            for statement in _parsed(self._connection, sql):
-                self._connection.execute(statement)
+            self._execute(sql)
         except duckdb.Error as error:
             error.add_note(f"In the SQL model {model.name}")
             raise
+
+    def _execute(self, sql: str) -> Connection:
+        for statement in _parsed(self._connection, sql):
+            self._connection.execute(statement)
+        return self._connection
 
 
 @functools.lru_cache(maxsize=400)
