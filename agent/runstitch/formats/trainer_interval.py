@@ -47,6 +47,9 @@ def _places(dicts: Sequence[Clue]) -> range:
     error, strides = dicts[0].epoch_error + dicts[-1].epoch_error + 1e-12, len(dicts) - 1
     earliest = max(int((first - dicts[0].epoch_error) * strides / (abs(last - first) + error)) - 1, 1)
     latest = (first + error) * strides / (last - first - error) if last - first > error else inf
+    if latest - earliest > _MAX_PLACES and strides > 100:
+        # Too many to try on so many dicts. A few still show whether a fresh start is the only answer.
+        return range(1, 4) if earliest == 1 else range(0)
     return range(earliest, ceil(min(latest + 2, earliest + _MAX_PLACES)))
 
 
