@@ -57,3 +57,9 @@ def test_a_long_dump_keeps_the_state_small():
     reader = ConsoleReader(ReadSettings())
     reader.feed(b"Config:\n" + b"".join(b"  setting_%d: some value\n" % index for index in range(2000)))
     assert len(reader.state()) < 2000
+
+
+@pytest.mark.parametrize("gap", [" ", "\n "], ids=["one line", "many"])
+def test_a_dicts_empty_key_is_passed_over(gap):
+    log = "".join(f"{{'step': {step},{gap}'cost': 0.{step},{gap}'': 1.0}}\n" for step in range(1, 7))
+    assert [record.keys for record in only(Record, read(log))] == [("cost",)] * 6

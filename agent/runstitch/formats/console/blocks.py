@@ -64,6 +64,7 @@ class Block(Struct, omit_defaults=True):
             return False
         try:
             self.numbers |= numbers_among(flattener.feed(text))
+            self.numbers.pop("", None)
         except Malformed as error:
             self.fault = f"the dict cannot be read, as {error}"
         flattener.mask()

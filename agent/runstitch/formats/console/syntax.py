@@ -140,6 +140,7 @@ class Syntax(Struct, omit_defaults=True):
         row = row if row and not row.is_opaque else Row({}, label_of(head))
         try:
             numbers = parse_dict(text)
+            numbers.pop("", None)
         except Malformed:
             if text.endswith((",", "{")) and self.block is None:
                 self.block = Block(line.stub(), Flattener(), row.numbers, row.label)
