@@ -2,7 +2,8 @@
 create or replace temp table bad_blocks as
 with judged as (
     select
-        run, role, source, metric, sign, size, spacing, place, first_step, step, seen_at, settled_before, level, lasting,
+        run, role, source, metric, sign, size, spacing, place, first_step, step, seen_at, settled_before,
+        level, lasting,
         (6 + 15 / least(place, 20)) * noise as doubt,
         case
             when role = 'reward' and best is not null
@@ -12,7 +13,8 @@ with judged as (
             when role = 'entropy' and initial < 0 and lasting <= 0
                 and (lasting > 0.08 * initial or lasting > 0.15 * greatest(usual, 2 * initial))
                 then {'kind': 'entropy_collapse', 'reference': least(usual, initial)}
-            when role = 'no_signal' and lasting >= 0.9 and (size = 16 and lasting >= 0.97 or lasting - usual > doubt or best >= 0.97)
+            when role = 'no_signal' and lasting >= 0.9
+                and (size = 16 and lasting >= 0.97 or lasting - usual > doubt or best >= 0.97)
                 then {'kind': 'no_learning_signal', 'reference': least(usual, 0.6)}
             when role = 'sampler_mismatch' and best > 0 and lasting > greatest(5 * best, 0.002, best + doubt)
                 then {'kind': 'sampler_mismatch', 'reference': best}

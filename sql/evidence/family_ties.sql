@@ -1,4 +1,5 @@
--- One row per job and thing that it shares with a job of another name. Among namesakes, the name finds all that these do.
+-- One row per job and thing that it shares with a job of another name.
+-- Among namesakes, the name finds all that these do.
 select true as is_needed from ordered_jobs having min(family) < max(family) limit 1;
 
 create or replace temp table family_ties as

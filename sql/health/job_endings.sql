@@ -52,7 +52,8 @@ weighed as (
         -- A trainer and Slurm may print in different time zones. That shows as the same silence at the end of each job,
         -- or as one that lasts into the next job.
         coalesce(silence > 3 * patience and (
-            count(*) over (partition by run, round(silence / 1800)) > 1 and abs(silence - 1800 * round(silence / 1800)) < patience
+            count(*) over (partition by run, round(silence / 1800)) > 1
+            and abs(silence - 1800 * round(silence / 1800)) < patience
             or stated_end > lead(started_at) over (partition by run order by position) + 60
         ), false) as is_other_zone
     from (
@@ -72,7 +73,10 @@ decided as (
             and has_all_steps is not true,
             false
         ) as is_overdue
-    from (select *, coalesce(if(slurm_decides, said, coalesce(sign.ending, logged_ending)), 'unknown') as ending from weighed)
+    from (
+        select *, coalesce(if(slurm_decides, said, coalesce(sign.ending, logged_ending)), 'unknown') as ending
+        from weighed
+    )
 ),
 
 explained as (

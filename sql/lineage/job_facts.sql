@@ -1,8 +1,6 @@
 -- One row per job: what its files say about it.
 create or replace temp table job_facts as
-with
--- A side file may hold other jobs' endings and resumes, so these are not taken from it.
-said as (
+with said as (
     select
         job_id,
         bool_or(says_fresh) as says_fresh,
@@ -17,6 +15,7 @@ said as (
         max(if(records > 0, mtime, null)) as logged_at
     from job_parts
     join scoped_parts using (part_id)
+    -- A side file may hold other jobs' endings and resumes.
     where not is_side_file
     group by job_id
 ),
@@ -43,8 +42,10 @@ shown as (
         arg_min(subject, seniority) as subject,
         arg_min(outputs, seniority) as outputs,
         flatten([
-            own[2]
-            for own in list_sort(list((seniority, if(kind = 'trainer_state', [{'folder': root || '/', 'steps': []}], saves))))
+            own.saves for own in list_sort(list({
+                'seniority': seniority,
+                'saves': if(kind = 'trainer_state', [{'folder': root || '/', 'steps': []}], saves)
+            }))
         ]) as saves,
         -- A bar counts the whole training only for a Trainer; a home-made loop's may count one epoch.
         coalesce(arg_min(total_steps, seniority), if(bool_or(is_stepless), max(progress.total), null)) as total_steps,

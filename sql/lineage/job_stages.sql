@@ -31,8 +31,7 @@ offsets as (
 
 select
     job_id, stage_offset,
-    (sum(stage_offset) over (partition by family, if(is_staged, null, (file_id, fresh_starts)) order by position))::bigint
-        as shift
+    (sum(stage_offset) over stages)::bigint as shift
 from (
     select
         *,
@@ -40,4 +39,5 @@ from (
             as fresh_starts
     from offsets
 )
+window stages as (partition by family, if(is_staged, null, (file_id, fresh_starts)) order by position)
 qualify shift is not null;

@@ -13,7 +13,9 @@ from (
     ),
 
     tails as (
-        select *, path_tail(scope, depth) as tail, count(*) over (partition by purpose, label, depth, tail) = 1 as is_unique
+        select
+            *, path_tail(scope, depth) as tail,
+            count(*) over (partition by purpose, label, depth, tail) = 1 as is_unique
         from (select *, unnest(range(len(string_split(scope, '/')) + 1)) as depth from places)
     )
 
@@ -21,5 +23,6 @@ from (
     from tails
     group by purpose, label, scope
 ) as prefixes
-where (wanted_names.purpose, wanted_names.label, wanted_names.scope) = (prefixes.purpose, prefixes.label, prefixes.scope)
-    and not is_copy;
+where
+    wanted_names.purpose = prefixes.purpose and wanted_names.label = prefixes.label
+    and wanted_names.scope = prefixes.scope and not is_copy;

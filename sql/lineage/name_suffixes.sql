@@ -34,6 +34,7 @@ marked as (
 select
     job_id,
     purpose,
-    name || coalesce('~' || nullif(row_number() over (partition by purpose, name order by seniority), 1), '') as new_name
+    name || coalesce('~' || nullif(row_number() over (partition by purpose, name order by seniority), 1), '')
+        as new_name
 from marked
 qualify seniority > 1 or new_name <> name;

@@ -7,7 +7,10 @@ select distinct
     unnest([from_step, to_step + 1]) + coalesce(shift, 0) as step,
     hash(unnest(['opens', 'closes']), span, (select value from meta where key = 'derived_from')) as digest
 from (
-    select run, from_step, to_step, shift, struct_update(spans, lot := part_id, from_step := null, to_step := null) as span
+    -- Rows move from lot to lot, but stay in their part.
+    select
+        run, from_step, to_step, shift,
+        struct_update(spans, lot := part_id, from_step := null, to_step := null) as span
     from spans
     join lots using (lot)
     where run in (from restitched_runs)

@@ -45,7 +45,9 @@ select
     [without_relaunch(folder, job_name) for folder in sought_folders] as sought_kin,
     [without_relaunch(folder, job_name) for folder in own_folders || sought_folders] as folder_kin,
     coalesce(
-        ending.kind = 'completed', is_trained and facts.last_step + (facts.first_step = 0)::int >= facts.total_steps, false
+        ending.kind = 'completed',
+        is_trained and facts.last_step + (facts.first_step = 0)::int >= facts.total_steps,
+        false
     ) as is_completed
 from housed
 join job_facts as facts using (job_id)

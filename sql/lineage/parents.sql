@@ -9,7 +9,8 @@ select
 from (
     select
         job_id, other_id, sum(strength) as strength,
-        [clue[2] for clue in list_sort(list((-strength, reason)) filter (strength > 0))] as reasons
+        [clue.reason for clue in list_sort(list({'weakness': -strength, 'reason': reason}) filter (strength > 0))]
+            as reasons
     from parent_clues
     group by job_id, other_id
 )

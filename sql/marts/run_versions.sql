@@ -10,7 +10,7 @@ with passing as (
 
 alerting as (select run, sum(hash("key", message, resolution, is_folded)) as digest from alerts group by run)
 
-select run, revision || '-' || hex(hash(passing.digest)) || '-' || hex(hash(alerting.digest)) as version
+select run, concat_ws('-', revision, hex(hash(passing.digest)), hex(hash(alerting.digest))) as version
 from run_revisions
 left join (select run, sum(digest) as digest from passing group by run) as passing using (run)
 left join alerting using (run);
