@@ -1,5 +1,6 @@
 """What a long chain of jobs costs, against a short one: `python benchmarks/chains.py`."""
 
+import statistics
 import tempfile
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from meters import RUNSTITCH, cost_of, wait_for, watching
 
 STEPS_PER_JOB = 20
+NEW_JOBS = 9
 
 
 def write_job(logs: Path, number: int) -> None:
@@ -24,7 +26,7 @@ def write_job(logs: Path, number: int) -> None:
 
 
 def measure(jobs: int) -> tuple[float, float]:
-    """CPU seconds for the first scan, and for one more job under `watch`. Both include the site."""
+    """CPU seconds for the first scan, and the median for a new job under `watch`. Both include the site."""
     with tempfile.TemporaryDirectory() as folder:
         logs, out = Path(folder, "arm/logs"), Path(folder, "out")
         logs.mkdir(parents=True)
@@ -33,7 +35,7 @@ def measure(jobs: int) -> tuple[float, float]:
         first_scan = cost_of(*RUNSTITCH, "scan", logs, "--out", out).cpu
         with watching(logs, out) as daemon:
             costs = []
-            for number in range(jobs, jobs + 4):
+            for number in range(jobs, jobs + NEW_JOBS):
                 daemon.wait_until_idle()
                 before, page = daemon.cpu(), out / "runstitch.duckdb"
                 published = page.stat().st_mtime_ns
@@ -41,7 +43,7 @@ def measure(jobs: int) -> tuple[float, float]:
                 wait_for(lambda page=page, published=published: page.stat().st_mtime_ns != published)
                 daemon.wait_until_idle()
                 costs.append(daemon.cpu() - before)
-        return first_scan, sorted(costs[1:])[1]
+        return first_scan, statistics.median(costs)
 
 
 if __name__ == "__main__":
