@@ -41,6 +41,16 @@ SYNTAXES = {
     "a dict before": "metrics={{'loss': {1}, 'reward': {2}}}\ntrain step {0}/900\n",
     "indented JSON": 'INFO {{\n  "step": {0},\n  "loss": {1},\n  "reward": {2}\n}}\n',
     "a header each time": "\n  Step   loss   reward\n  {0}   {1}   {2}\n",
+    "the letter i": "i={0} loss={1} reward={2}\n",
+    "a verb and a colon": "step {0}, the loss is: {1}, the reward is: {2}\n",
+    "arrows": "=====>step {0}: loss -> {1}, reward -> {2}<=====\n",
+    "emoji": "🔥step {0} 📉loss: {1} 🎯reward: {2}\n",
+    "a tuple": "('step: ', {0}, 'loss', {1}, 'reward', {2})\n",
+    "brackets": "Iter({0})\tloss({1})\treward({2})\n",
+    "TensorFlow's tensors": "step {0} loss tf.Tensor({1}, shape=(), dtype=float32) reward {2}\n",
+    "a panel with a key a line": "╭────╮\n│ loss   {1} │\n│ reward   {2} │\n│ iteration   {0} │\n╰────╯\n",
+    "a bar with no equals sign": BAR.replace("=", " "),
+    "a bar with its results in front": "\rloss {1} reward {2}: 50%|##  | {0}/900 [00:09<00:09, 1.00it/s]",
     "a stale redraw": BAR.format("{0}", 9.9, 9.9) + BAR,
 }
 HEADED = {
@@ -196,6 +206,14 @@ TRAINERS = {
         "\r   {n}/50   2.1G   {v}   640: 100%|###| 2/2 [00:02<00:00, 1.0it/s]\n",
         "box_loss",
     ),
+    "a sentence about an episode": ("Episode {n} finished after 9 moves with reward {v}\n", "reward"),
+    "a hash for a number": ("# of episode :{n}, avg score : {v}\n", "avg score"),
+    "AlphaZero Gomoku": ("batch i:{n}, episode_len:12\nkl:0.02,loss:{v}\n", "loss"),
+    "ESPnet's epochs": ("{n}epoch results: [train] loss={v}, [valid] loss=9.5\n", "loss"),
+    "dashes after capitals": ("[Train][ 1][{n}/22]   NLL-9.5   LOSS-{v}\n", "LOSS"),
+    "a bar of other names": ("\rTraining: 1%|#  | {n}/90 [00:35<00:40, 1.01it/s, R={v}, eps=0.5]", "R"),
+    "Russian": ("Эпизод {n} завершён, награда: {v}\n", "награда"),
+    "Spanish": ("Época {n}/50 - Pérdida: {v}\n", "Pérdida"),
     "names that say nothing": ("s:{n} trl:{v} norm:0.5\n", "trl"),
 }
 
@@ -215,6 +233,27 @@ def test_rounded_counts_are_made_exact(steps):
     assert [step for step, _ in curves(log)["loss"]] == list(steps)
 
 
+@pytest.mark.parametrize("line", ["Game {n} loss {n}.5\n", "loss {n}.5\n"])
+def test_rows_that_wait_for_a_step_stay_in_their_order(line):
+    log = "".join(line.format(n=n) for n in range(1, 60))
+    assert curves(log)["loss"] == [(n, n + 0.5) for n in range(1, 60)]
+
+
+def test_a_whole_value_in_a_sentence_is_kept():
+    log = "".join(f"step {n}, the reward is {n / 2}\n" for n in range(1, 6))
+    assert curves(log)["reward"] == [(n, n / 2) for n in range(1, 6)]
+
+
+def test_an_epochs_summary_does_not_double_the_last_step():
+    log = "".join(f"step {n} loss {n}.5\nAveraged stats: loss {n}.25\n" for n in range(1, 5))
+    assert [len(curves(log)[key]) for key in ("loss", "Averaged stats/loss")] == [4, 4]
+
+
+def test_a_rate_of_operations_is_no_damaged_value():
+    log = " iteration 10/ 320 | elapsed time per iteration (ms): 5.5 | flops: 99.5TFLOPS | lm_loss: 2.5 |\n"
+    assert curves(log)["flops"] == [(10, 99.5)]
+
+
 def test_the_samples_of_a_step_are_no_curve():
     samples = "".join(f"gen[{n}] reward=0.{n}\n" for n in range(4))
     log = "".join(f"step {n} loss {n}.5 score 1\n{samples}" for n in (1, 2, 3))
@@ -227,11 +266,18 @@ def test_ranks_in_front_of_lines_are_no_steps():
 
 
 @pytest.mark.parametrize(
-    "line", ["using {n}/{n} trials with best loss 0.{n}", "Episode over: P=1.{n} W, lost=no"]
+    "line",
+    [
+        "using {n}/{n} trials with best loss 0.{n}",
+        "Episode over: P=1.{n} W, lost=no",
+        "{n} tensor(0.{n}, grad_fn=<MseLossBackward>)",
+        "2026-03-01 10:00:00,123\tvoice\tINFO\t[2.{n}, 1.5, {n}00, 0.0002]",
+        "Bölüm {n} bitti ve ödül 0.{n} oldu",
+    ],
 )
 def test_what_may_be_results_but_has_no_counter_is_listed(line):
     [problem] = only(Record | Problem, read("".join(line.format(n=n) + "\n" for n in range(1, 10))))
-    assert problem.message.endswith(line.format(n=2))
+    assert problem.message.split()[-2:] == line.format(n=2).split()[-2:]
 
 
 def test_a_count_may_group_its_digits_with_underscores():

@@ -17,7 +17,7 @@ _OPENS_DICT = re.compile(r""" *\{(?:["']|\s*$)""")
 _CONTINUES_DICT = re.compile(r""" +["'\]}\d-]|\}""")
 _INNER_RULE = re.compile(r"\s*(?:[├╞╒╭┌┏┡][─═━]|$)")
 _SECTION = re.compile(r"(\s*)([^\W\d][\w./ -]{0,100}):(\s*$)?")
-_PANEL_LINE = re.compile(r" {1,2}([\w-]{1,60}) {2,}(?=\S)")
+_PANEL_LINE = re.compile(r" {1,2}([\w/.-]{1,100}) {2,}(?=\S)")
 _ALIGNED = re.compile(r"[^\W\d][^:=|]{0,100}?\S {2,}\S+$")
 
 
@@ -97,8 +97,10 @@ class Block(Struct, omit_defaults=True):
         return found
 
     def _in_panel(self, text: str) -> dict[str, float]:
-        """A section's name, then pairs that wrap anywhere."""
+        """A name and its value, or a section's name and then pairs that wrap anywhere."""
         if section := _PANEL_LINE.match(text):
+            if (value := parse_number(text[section.end() :])) is not None:
+                return {} if is_secret_key(section[1]) else {section[1]: value}
             self.sections, text = [(0, f"{section[1]}/".removeprefix("other/"))], text[section.end() :]
         text = f"{self.wrapped_name} {text.strip()}"
         self.wrapped_name = text.rpartition("|")[2] if text.endswith(":") else ""

@@ -60,7 +60,7 @@ class HuggingFace(Patterns):
         text = line.text
         if "%|" in text[:12] or not text.strip():
             self.bars.read(line, log)
-            if text.isspace() or (text.endswith("]") and "=" not in text and "{" not in text):
+            if text.isspace() or (text.endswith("]") and text.count(",") < 2 and "{" not in text):
                 return True
         if _OPENING in text:
             self.figures = {}

@@ -224,7 +224,8 @@ class Loop(Struct, omit_defaults=True):
         if split := row.meaning.split:
             self.has_validated |= split == words.VALIDATION
             return named_as_test(metrics) if split == words.TEST and self.has_validated else metrics
-        taken, prefix = log.memory.keys, kind.counter or (row.label if log.memory.claimed_by else "")
+        is_labelled = log.memory.claimed_by or kind.key in BORROWED  # `Averaged stats: loss 0.3`
+        taken, prefix = log.memory.keys, kind.counter or (row.label if is_labelled else "")
         if row.is_bar and self.first.unit == STEP:  # Lines are more exact than the bar beside them.
             return {key: value for key, value in metrics.items() if key not in taken}
         return {f"{prefix}/{key}" if prefix and key in taken else key: it for key, it in metrics.items()}

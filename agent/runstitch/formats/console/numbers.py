@@ -7,10 +7,11 @@ NUMBER = (
     r"|[-+]?(?i:nan|inf(?:inity)?)"
 )
 UNIT = (
-    r"%|[mµun]?s(?:ec)?(?:/\w{1,8})?|m(?:in)?|h|[KMGT]i?B|[kKMBGT]|x|(?:it|toks?|tokens|samples|img)/s(?:ec)?"
+    r"%|[mµun]?s(?:ec)?(?:/\w{1,8})?|m(?:in)?|h|[KMGT](?:i?B|FLOPS)|[kKMBGT]|x"
+    r"|(?:it|toks?|tokens|samples|img)/s(?:ec)?"
 )
 STEP = r"\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,15}(?!\d)"
-WRAPPER = r"(?:(?:np|numpy|jnp|torch)\.)?(?:float\d{0,3}|u?int\d{0,2}|tensor|[Aa]rray)\(\[?"
+WRAPPER = r"(?:(?:np|numpy|jnp|torch|tf)\.)?(?:float\d{0,3}|u?int\d{0,2}|[Tt]ensor|[Aa]rray)\(\[?"
 SECONDS = {
     "us": 1e-6,
     "µs": 1e-6,

@@ -21,7 +21,7 @@ _TOKEN = re.compile(
 )
 _VALUE = re.compile(
     rf"(?<![^\s:=\[(#|])(?<!\d:)(?<!==)(?<!\b[Tt]op )(?!\d+[dhm] ?\d+[hms]\b)"
-    rf"(?:{WRAPPER}(?P<wrapped>{NUMBER})\.?\]?(?:,[^()]{{0,120}})?\)|(?P<number>{NUMBER})"
+    rf"(?:{WRAPPER}(?P<wrapped>{NUMBER})\.?\]?(?:,(?:[^()]|\(\)){{0,120}})?\)|(?P<number>{NUMBER})"
     rf"(?:(?P<unit>{UNIT})| (?:{UNIT}|tokens(?:/\w{{1,8}})?|seconds)(?= ?(?:$|[|,;(]|\. )))?"
     r"(?P<of>\]? ?(?:/|of) *\[?(?:(?P<total>\d+)|\?+|\d+[kKM]))?"
     r"(?: ?\( *(?P<percent>\d+)%\)| ?\([ \d.,%e+-]{1,30}\))?)"
@@ -32,10 +32,16 @@ _REWORDINGS = {
     r"\N{FULLWIDTH COLON}": ": ",
     r"\N{FULLWIDTH COMMA}": ", ",
     r"第 ?(\d+) ?[轮輪]": r" epoch \1 ",
+    r"第 ?(\d+) ?个?(回合)": r" \2 \1 ",
+    r"\0epoch(?= results)": "epoch \0",
+    r"(?<=[A-Za-z]) ?[-=]{1,9}> ?(?=\0)|(?<=[A-Z]{3})-(?=\d+\.\d+(?!\S))": ": ",
+    r"[-=]{1,200}+>|<[-=]{2,200}+|[\U0001f300-\U0001faff]": " | ",
+    r"\(?'(\w[\w /]{0,40}?)[ :=]{0,3}', (?=\0)": r" \1: ",  # a tuple
+    r"(?i)\b(iter|step|epoch|episode|reward|return|loss)\(\0\)(?![:=])": "\\1 \0",
     r"(?<=\0)(?:st|nd|rd|th)(?= (?i:step|iter|epoch|episode|batch))": "",
     r"(?i)\b(epoch|step|iter)(?=\d)|\b(train|val|valid|test) {2,4}(?=[a-z])": r"\1\2 ",
 }
-_VERB = re.compile(r"(?<![^\0])([^\0]*?)(?: so far)? (?:is|was) +(?=\[?\0)")
+_VERB = re.compile(r"(?<![^\0])([^\0]*?)(?: so far)? (?:is|was)[ :]+(?=\[?\0)")
 _SLASHED_NAMES = re.compile(
     r"\b(\w++ ?\()?([^\W\d]\w*+(?:/[^\W\d]\w*+){1,20})(\)|(?: [^\W\d]\w*+){0,2})[ :=]++(\0(?:/\0)++)"
 )
@@ -44,7 +50,7 @@ _KEY_WORD = re.compile(r"[Tt]op \d+|[^\W\d][\w./@%#+-]*+(?:\([\w/% ]{1,20}\))?|\
 _WORD = re.compile(r"\b[^\W\d][\w.-]*\w")
 _PROSE = re.compile(rf"(?<![\w/.-])(?![A-Z]{{2}})(?i:{'|'.join(words.WORDS['prose'])})(?![\w/=-]|:| =)")
 _SENTENCE_END = re.compile(r"\w{5,}\.|done\.|completed?|finished")
-_BARE_NUMBERS = re.compile(r"0[ \t,|:]*[ \t,|]0(?:[ \t,|]|$)")
+_BARE_NUMBERS = re.compile(r"0[ \t,|:]*[ \t,|](?:tensor\()?0(?:[ \t,|)]|$)")
 _UNIT_AFTER = re.compile(r" (\w+)(?=[:,\]]| \||$)")
 _LOGGERS_FIELDS = re.compile(r".{0,100}?\s(?:INFO|DEBUG):?\s")
 _MAY_INTRUDE = re.compile(
@@ -108,7 +114,7 @@ def row_in(text: str) -> Row | None:
         return row
     if template.is_row:
         row = template.filled(parts[1::2])
-        if not template.needs_fraction or any(value % 1 for value in row.numbers.values()):
+        if not template.needs_fraction or "." in "".join(parts[1::2]):
             return row
     if not template.may_hold_results:
         return None
@@ -129,14 +135,14 @@ def _template_of(marked: str) -> _Template:
     for pattern, replacement in _REWORDINGS.items():
         marked = re.sub(pattern, replacement, marked)
     marked = _SLASHED_NAMES.sub(_with_a_name_each, marked) if "\0/\0" in marked else marked
-    plain = _without_verbs(marked) if " is " in marked or " was " in marked else marked
+    plain = _without_verbs(marked) if " is" in marked or " was" in marked else marked
     text, count = plain.replace("\0", "0"), plain.count("\0")
     template = _Template(needs_fraction=plain != marked, may_be_cut=bool(_MAY_INTRUDE.search(text)))
     others = _find_fields(template, plain)
     keys, prose = list(template.places), count_prose(text)
     counters = [key for key in keys if key[0] == UNNAMED or words.counter_in(key)]
 
-    is_numbers = count > 1 and not re.search(r"[^\W\d]{3}|=", text)
+    is_numbers = count > 1 and not re.search(r"[^\W\d]{3}|=", _LOGGERS_FIELDS.sub("", text, 1))
     has_hint = words.is_training_key(text[:300]) or any(map(words.counter_of, _WORD.findall(text[:100])))
     template.may_hold_results = words.is_result_key(text[:300]) or (prose < 2 and (has_hint or is_numbers))
     if not (keys or template.may_hold_results):
@@ -146,6 +152,9 @@ def _template_of(marked: str) -> _Template:
     if is_sentence and counters and words.is_result_key(keys[-1]):  # A remark may follow the results.
         is_sentence, template.needs_fraction = count_prose(" ".join(others[:-1])) > 1, True
         template.label = label_of(" ".join(others[:-1]))
+        if words.unit_of(keys[0]) != words.STEP and not others[0].strip():
+            # `Episode 3 ended after 9 moves with reward 2`. Generated text has steps, but no episodes.
+            is_sentence = template.needs_fraction = False
     spare = template.label.split()
     if any(map(words.is_result_key, keys)):
         is_sentence |= len(spare) > (4 + 2 * len(keys) if counters else 4)
@@ -164,9 +173,12 @@ def _template_of(marked: str) -> _Template:
 def _without_verbs(marked: str) -> str:
     """Put a colon for the verb in `the loss is 0.2`, and for each in `epoch is 3, time is 4.5, ...`."""
     is_the_rule = sum("," in gap for gap in _VERB.findall(marked)) > 1
-    return _VERB.sub(
-        lambda it: f"{it[1]}: " if is_the_rule or words.is_result_key(it[0][-50:]) else it[0], marked
-    )
+
+    def reworded(found: re.Match[str]) -> str:
+        is_pair = is_the_rule or words.is_result_key(found[0][-50:])
+        return found[1].replace(", the ", ", ") + ": " if is_pair else found[0]
+
+    return _VERB.sub(reworded, marked)
 
 
 def _with_a_name_each(found: re.Match[str]) -> str:
@@ -253,11 +265,13 @@ def _in_section(key: str, before: str) -> str:
 @lru_cache(maxsize=1024)
 def _key_before(gap: str) -> tuple[str, str]:
     """The name that the text between two numbers ends in, and the text before that."""
-    gap = gap.rstrip(":= \t")
+    gap, is_assigned = gap.rstrip(":= \t"), gap.endswith((":", "="))
     kept: list[str] = []
     for word in reversed(re.findall(r"\([^()]*\)$|[Tt]op \d+|\S+", _SEPARATOR.split(gap)[-1])):
         word = word.strip("'\"")
-        is_prose = _PROSE.fullmatch(word) and (kept or not words.counter_of(word))
+        is_prose = _PROSE.fullmatch(word) and (
+            kept or not (words.counter_of(word) or (is_assigned and len(word) == 1))
+        )
         if is_prose or not _KEY_WORD.fullmatch(word) or _SENTENCE_END.fullmatch(word):
             break
         kept.insert(0, word)

@@ -22,7 +22,7 @@ MAX_LINE_BYTES = 1 << 20
 _WINDOW_BYTES = 1 << 17
 _FIRST_WINDOW_BYTES = 1 << 11
 """A window is searched whole before it is read, so it grows only while none of that work is wasted."""
-_PLAIN_BAR = rb"[^|\r\n=]{0,80}+\|[^|\r\n]{0,1200}+\| *+[1-9]\d*+/%b \[[^\]\r\n=]{0,60}+\]"
+_PLAIN_BAR = rb"[^|\r\n=.]{0,80}+\|[^|\r\n]{0,1200}+\| *+[1-9]\d*+/%b \[(?:,?+[^\]\r\n,]{1,40}+){1,2}\]"
 _REDRAWS = re.compile(_PLAIN_BAR % rb"(\d++)" + rb"(?:(\r)%b(?=\r))+" % (_PLAIN_BAR % rb"\1"))
 """A bar that shows no results, and its redraws, of which only the last matters."""
 _LOOKS_LIKE_METRICS = re.compile(rb"""step["']?[ :=]{1,3}\d|iteration +\d|["']loss["']: """, re.IGNORECASE)

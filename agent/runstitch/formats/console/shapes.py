@@ -150,8 +150,7 @@ class Shapes(Listener):
     def _take_mention(self, row: Row, line: Line, log: Log) -> None:
         """A wordy line is no curve, but may lend its step to results. `Step 2: GRPO` says too little."""
         meaning, loop = row.meaning, self.kinds.loop
-        has_hint = meaning.split or _opens_with_a_counter(row)
-        if meaning.names_training or (has_hint and any(value % 1 for value in row.numbers.values())):
+        if meaning.names_training or (_has_hint(row) and any(value % 1 for value in row.numbers.values())):
             self.kinds.named(f"?{meaning.kind}").count_unread(row, line, names_results=False)
         needs_steps = (not loop.main or loop.key in BORROWED) and not log.memory.claimed_by
         if needs_steps and len(row.numbers) > 1 and not meaning.split and (position := row.position()):
@@ -199,10 +198,10 @@ class Shapes(Listener):
             row.neighbour, self.latest_line = self.latest, row.last_line
         elif meaning.split and not kind.is_ahead and log.memory.last_step is not None:
             row.neighbour = Position(log.memory.last_step, unit=loop.first.unit)
-        elif (
-            (kind.is_ahead or not row.heading) and meaning.names_results and len(self.unplaced) < RECENT_ROWS
-        ):
+        elif (kind.is_ahead or not row.heading) and meaning.names_results:
             self.unplaced.append(row)
+            if len(self.unplaced) > RECENT_ROWS:
+                self._place_earlier_rows(None, log)
             return False
         elif log.memory.claimed_by:
             row.heading = None  # Generated text has headings too.
@@ -219,12 +218,14 @@ class Shapes(Listener):
 
 def _may_matter(row: Row) -> bool:
     meaning = row.meaning
-    says_something = meaning.names_results or meaning.names_training or meaning.counters or meaning.split
-    return bool(says_something or row.is_opaque or row.is_terse or _opens_with_a_counter(row))
+    says_something = meaning.names_results or meaning.names_training or meaning.counters
+    return bool(says_something or row.is_opaque or row.is_terse or _has_hint(row))
 
 
-def _opens_with_a_counter(row: Row) -> bool:
-    return words.counter_of(row.label.partition(" ")[0]) is not None
+def _has_hint(row: Row) -> bool:
+    """Whether a wordy row could be results. One in another language could, whatever it says."""
+    is_foreign = len(row.numbers) > 1 and not "".join([row.label, *row.numbers]).isascii()
+    return bool(row.meaning.split or is_foreign or words.counter_of(row.label.partition(" ")[0]))
 
 
 def _counts(row: Row) -> tuple[object, ...]:

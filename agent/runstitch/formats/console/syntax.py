@@ -122,7 +122,7 @@ class Syntax(Struct, omit_defaults=True):
         if self._is_header(description) or not may_show_results:
             return None
         row = row_in(f"{description} | {postfix}")
-        if row is None or row.is_opaque or not any(map(words.is_result_key, row.numbers)):
+        if row is None or row.is_opaque or not (row.is_terse or any(map(words.is_result_key, row.numbers))):
             return None
         if words.is_validation_key(" ".join([row.label, *filter(words.counter_in, row.numbers)])):
             return None

@@ -47,14 +47,18 @@ def parse_json(data: bytes) -> Any:
         raise BeyondLimit("the JSON is left out: it has a number with thousands of digits") from None
 
 
-def flatten(fields: dict[str, Any], line: int, reads_quoted_numbers: bool = True) -> Row:
-    """Join nested keys with `/`. Lists, booleans and nulls are dropped."""
+def flatten(fields: dict[str, Any], line: int, has_free_text: bool = False) -> Row:
+    """Join nested keys with `/`. Lists, booleans and nulls are dropped.
+
+    Free text may spell a number under any name, so beside it only steps and results are read in quotes.
+    """
     if len(fields) == 2 and "step" in fields and isinstance(fields.get("data"), dict):
         fields = {**fields["data"], "step": fields["step"]}  # verl's file logger
     row = Row(line, {})
     _add_fields(row, fields, "", 1)
-    for key, text in list(row.texts.items()) if reads_quoted_numbers else ():
-        if (number := _quoted_number(key, text)) is not None:
+    for key, text in list(row.texts.items()):
+        may_be_number = not has_free_text or words.counter_of(key) or words.is_result_key(key)
+        if may_be_number and (number := _quoted_number(key, text)) is not None:
             row.numbers[key] = number
             del row.texts[key]
     return row

@@ -94,7 +94,7 @@ class JsonlReader(RowReader):
             self.read_as_console(line)
             return
         holds_samples = self.layout.counter == REWARD_CALL
-        row = flatten(_parse_line(line), self.line, reads_quoted_numbers=not holds_samples)
+        row = flatten(_parse_line(line), self.line, has_free_text=holds_samples)
         # LLaMA-Factory repeats the planned length on every row.
         if "current_steps" in row.numbers and is_step(row.numbers.get("total_steps", -1)):
             total = int(row.numbers.pop("total_steps"))
@@ -110,7 +110,7 @@ def is_curve_of_generations(path: str, read_at: Callable[[int, int], bytes]) -> 
     if not (path.endswith(".jsonl") and _GENERATIONS.search(path.rpartition("/")[2])):
         return False
     first = _first_object(read_at(0, _FIRST_ROW_BYTES), is_final=True)
-    return "step" in first and isinstance(first.get("reward"), int | float)
+    return "step" in first and isinstance(first.get("reward", []), int | float | str | None)
 
 
 def is_all_json_rows(head: Sequence[bytes]) -> bool:

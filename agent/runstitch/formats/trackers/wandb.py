@@ -114,7 +114,7 @@ class WandbReader(ConsoleFile):
         texts = {"/".join(path): text for path, text in items.items() if text and b'"_type"' not in text}
         values = parse_json(b"[" + b",".join(texts.values()) + b"]")
         fields = {key: value for key, value in zip(texts, values, strict=False) if not key.startswith(media)}
-        row = flatten({STEP: history.step.num} | fields, self.line, reads_quoted_numbers=False)
+        row = flatten({STEP: history.step.num} | fields, self.line, has_free_text=True)
         row.texts = {}
         self.events += self.history.add(row)
 
