@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from runstitch.store import building
-from runstitch.store.engine import Connection, frugally
+from runstitch.store.engine import FRUGAL_LIMITS, Connection, frugally
 from runstitch.store.scripts import scripts
 from runstitch.store.segments import Listing
 
@@ -40,4 +40,7 @@ def build_changed(connection: Connection, out: Path, changed: ChangedParts) -> N
         "changed_points": functools.partial(narrow, is_unsettled=False),
         "unsettled_points": functools.partial(narrow, is_unsettled=True),
     }
-    frugally(connection, lambda: building.build(connection, after="changed_parts", rewrites=rewrites))
+    build = functools.partial(building.build, connection, after="changed_parts", rewrites=rewrites)
+    # Under a tight limit DuckDB hands back its memory after every few queries, and then pays to get it again.
+    [(is_large,)] = connection.execute(scripts("upkeep")["is_large.sql"]).fetchall()
+    frugally(connection, build, FRUGAL_LIMITS if is_large else ())

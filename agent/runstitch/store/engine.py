@@ -1,7 +1,7 @@
 """DuckDB connections that are good neighbours on a login node."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import duckdb
 
@@ -47,9 +47,9 @@ def transaction(connection: Connection) -> Iterator[None]:
     connection.commit()
 
 
-def frugally(connection: Connection, work: Callable[[], None]) -> None:
+def frugally(connection: Connection, work: Callable[[], None], limits: Sequence[str]) -> None:
     """Do the work in a transaction, spilling to disk early. What cannot spill is tried again with more."""
-    for limit in FRUGAL_LIMITS:
+    for limit in limits:
         try:
             connection.execute(f"set memory_limit = '{limit}'")
             with transaction(connection):
