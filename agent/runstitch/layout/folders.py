@@ -14,6 +14,10 @@ _COUNTER = re.compile(
     r"|(?<!seed)(?<!fold)(?<!trial)(?<![^a-z]lr)(?<![^a-z]bs)(?<!^lr)(?<!^bs)(?<!\de)[-_]\d{1,3}$",
     re.I,
 )
+_JOB_ID = re.compile(
+    r"(?<!seed|step|teps|iter|ckpt|size)[-_][1-9]\d{4,8}(?<!000)$|^[1-9]\d{4,8}(?<!000)[-_](?=[a-z])", re.I
+)
+"""As in the folders `gpt_4810233` and `4810233_gpt`. People count steps and samples in thousands."""
 
 
 class Folders(NamedTuple):
@@ -23,7 +27,7 @@ class Folders(NamedTuple):
     place: str
     """The experiment's path less its plumbing, so that `logs/a` and `tensorboard/a` are one place."""
     kin: str
-    """The place less its dates and counters, which its relaunches share."""
+    """The place less its dates, job ids and counters, which its relaunches share."""
     launch: str
     """The launch folders from the experiment down, each followed by a slash."""
     launch_series: str | None
@@ -68,17 +72,16 @@ def split_folders(path: str, words: dict[str, Words]) -> Folders:
     job_ids = [found for match in own for group in ("id", "job") if (found := match.groupdict().get(group))]
     # A folder that holds only the job's id is that job's, not a launch of its own.
     own = [match for match in own if re.findall(r"\d+", match[0]) != [match.groupdict().get("id")]]
+    kin_name = uncounted(_JOB_ID.sub("", rests[depth]), words)
     kept = [name for name in names[: depth + 1] if not words["plumbing"].is_all_of(name)]
     return Folders(
         experiment="/".join(names[: depth + 1]) or "/",
         project=names[telling[-2]] if len(telling) > 1 else "",
         place="/".join(kept),
-        kin="/".join(filter(None, [*(rests[d] for d in telling[:-1]), uncounted(rests[depth], words)])),
+        kin="/".join(filter(None, [*(rests[d] for d in telling[:-1]), kin_name])),
         launch="".join(f"{match[0]}/" for match in own),
         launch_series=path[: own[0].start()] if own else None,
-        launch_numbers=numbers(
-            *(match[0] for match in launches), rests[depth].removeprefix(uncounted(rests[depth], words))
-        ),
+        launch_numbers=numbers(*(match[0] for match in launches), rests[depth].removeprefix(kin_name)),
         job_id=job_ids[-1] if job_ids else None,
         split=next((names[d].lower() for d in split_depths if d > depth), None),
         shared="/".join(filter(None, map(tidy, blank(path, processes).split("/")[:-1]))),

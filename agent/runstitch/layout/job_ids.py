@@ -11,6 +11,7 @@ _NO_TASK = "_4294967294"
 """What Slurm writes for `_%a` in a job that is no array."""
 _AFTER_NAME = re.compile(r"[-_.]\d{1,7}(_\d+)?")
 _DASHED_TASK = re.compile(r"(?<=[-_.])(\d{3,10})-(\d{1,2})$")
+_GLUED_ID = re.compile(r"(?:[-_.]j(?:ob)?|^(job|slurm))(\d{4,10}(?:_\d+)?)$")
 _WITH_HOST = re.compile(r"slurm\.[a-z][\w-]*\.(\d+)|slurm-(\d+(?:_\d+)?)\.[a-z][\w-]*")
 _TAKES_A_NUMBER = re.compile(
     r"(^|[^a-z])(seed|fold|trial|rank|lr|bs|batch|steps?|epochs?|len|dim|size)$", re.I
@@ -39,6 +40,8 @@ def split_job_id(
         return pbs[1], pbs[2]
     if with_host := _WITH_HOST.fullmatch(stem):
         return "slurm", with_host[1] or with_host[2]
+    if has_slurm_suffix or in_logs:
+        stem = _GLUED_ID.sub(r"\1_\2", stem)
     if has_slurm_suffix:
         stem = _DASHED_TASK.sub(r"\1_\2", stem.removesuffix(_NO_TASK))
     match = _TRAILING_ID.fullmatch(stem) or _LEADING_ID.fullmatch(stem)

@@ -16,7 +16,10 @@ _SUFFIXES = re.compile(
     r"([-_.](std)?(out|err))?(\.(out|err|log|txt|stdout|stderr|jsonl?|ndjson|[ct]sv|wandb))*$", re.I
 )
 _EVENT_FILE = re.compile(r"tfevents(?:\.(\d{1,12}))?")
-_EVALUATION = re.compile(r"(?<![a-z])(eval(s|uate|uation)?|infer(ence)?)(?![a-z])", re.I)
+_EVALUATION = re.compile(
+    r"(?<![a-z])(eval(s|uate|uation)?|infer(ence)?|test[-_](results?|metrics|summary|scores|actions))(?![a-z])",
+    re.I,
+)
 _STREAM_NAMES = ("", "slurm", "err", "error", "log", "out", "output", "stderr", "stdout", "ray-driver")
 
 
