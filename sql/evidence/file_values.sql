@@ -26,7 +26,7 @@ where
         not are_alike
         or (part.is_log and part.is_generic and part.slurm_id is null and host.slurm_id is not null)
         or (part.experiment = host.experiment and coalesce(
-            seconds_apart < 120,
+            seconds_apart < if(time_overlap > 0, 120, 0),
             part.first_step = host.first_step and (not part.is_log or part.is_generic or host.is_generic)
         ))
     );

@@ -25,7 +25,7 @@ select
         when is_exported or (is_staged and stage_offset is not null) then null
         when stage_offset is not null
             then 'Its log counts from the start again, but its loss goes on, so its steps are drawn after its parent''s.'
-        when chosen.last_step + greatest(chosen.stride, job.stride) <= cut
+        when not leaves_no_gap(chosen, job)
             and not list_contains(chosen.reasons, 'it wrote the checkpoint that is loaded')
             then 'No log holds steps ' || (chosen.last_step + 1) || ' to ' || (first_step - 1)
                 || ', so its parent is a guess.'

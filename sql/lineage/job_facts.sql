@@ -33,7 +33,9 @@ shown as (
             (is_side_file, not is_log, slurm_id is null, job_name is null or declared is not null, seniority)
         ) as naming,
         arg_min(slurm_id, seniority) as slurm_id,
-        arg_min(tracker_id, seniority) as tracker_id,
+        -- A W&B folder's name tells the run id, even if only the console's copy is left in it.
+        arg_min(coalesce(tracker_id, nullif(regexp_extract(launch, 'run-\d{8}_\d{6}-([^/]+)', 1), '')), seniority)
+            as tracker_id,
         -- A tracker names the run only if the job has no log outside its folder.
         case
             when arg_min(launch, seniority) = arg_min(launch, if(tracker_name is null, null, seniority))

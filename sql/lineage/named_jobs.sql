@@ -20,11 +20,14 @@ select
     and (counter = '' or not says_resumed or not bool_or(counter = '') over namesakes) as is_trained,
     coalesce(step_interval, logging_steps, max(step_interval) over (partition by family, counter), 1) as stride,
     case
-        when purpose = 'other'
-            then bool_or(len([m for m in metrics if regexp_matches(m, '(?i)loss|rew|lr|learn|grad|train')]) > 0)
-                over namesakes is true
+        when purpose = 'other' then bool_or(
+            len([m for m in metrics if regexp_matches(m, '(?i)loss|lr|learn|grad|train')]) > 0
+            -- An evaluation has rewards too: one for each episode, and they do not improve.
+            or len([m for m in metrics if m ilike '%rew%']) > 0 and (step_interval > 1 or closing - opening > 3 * noise)
+        ) over namesakes is true
         else coalesce(
-            purpose = 'training' or bool_or(has_points) over namesakes or says_fresh
+            purpose = 'training' or says_fresh
+            or bool_or(has_points and list_bool_and([is_tally(m) for m in metrics]) is not true) over namesakes
             or total_steps is not null or hyperparameters is not null or resume_step is not null
             -- A crash may have come before any sign, and its alert must not be lost.
             or ending.kind not in ('completed', 'cancelled', 'time_limit'),

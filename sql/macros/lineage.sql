@@ -55,6 +55,11 @@ coalesce(
     false
 );
 
+-- No record is missing between the two. A loop that counts its interval anew in each epoch may skip almost two.
+create or replace temp macro leaves_no_gap(earlier, later) as
+later.cut < earlier.last_step + greatest(earlier.stride, later.stride)
+or (later.resume_step is null and later.first_step - earlier.last_step < 2 * least(earlier.stride, later.stride));
+
 -- The share of two ranges that lies in both, from 0 to 1.
 create or replace temp macro overlap(from_a, to_a, from_b, to_b) as
 if(
@@ -99,6 +104,13 @@ coalesce(
 -- Schedules such as the learning rate agree between unrelated runs. These metrics do not.
 create or replace temp macro tells_runs_apart(metric) as
 regexp_matches(metric, '(?i)loss|rew|return|score|acc|norm|entropy');
+
+-- Downloads and tokenisers count their work too.
+create or replace temp macro is_tally(metric) as
+regexp_full_match(
+    metric,
+    '(?i)((tok(ens)?|docs|documents|files|rows|shards|bytes|disk|written|processed|skipped|total|elapsed|eta)[_/ ]?)+'
+);
 
 create or replace temp macro is_rounded(short, exact) as
 short in (

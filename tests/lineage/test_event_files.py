@@ -36,6 +36,8 @@ def scanned(tmp_path_factory):
         write_events(space, f"keras/20260501-014600/{split}", 0, "epoch_loss", range(10))
     for job, last in enumerate([3, 40, 60]):
         write_events(space, "again", 9000 * job, "loss", range(1, last + 1))
+    for opened in (0, 30):
+        write_events(space, "again_alike", opened, "loss", range(1, 11))
     return space.scan().restart()
 
 
@@ -50,9 +52,13 @@ def test_each_folder_is_one_run(scanned):
 
 
 def test_only_a_false_start_is_retired_where_no_ending_is_told(scanned):
-    query = "select last_step, retired_jobs from runs where run like 'again%' order by 1"
+    query = "select last_step, retired_jobs from runs where run similar to 'again(@.*)?' order by 1"
 
     assert scanned.rows(query) == [(40, 1), (60, 0)]
+
+
+def test_a_quick_rerun_with_equal_values_is_no_copy(scanned):
+    assert scanned.column("select len(files) from jobs where run like 'again_alike%'") == [1, 1]
 
 
 def test_an_event_file_is_one_jobs_although_the_next_redid_its_steps_alike(scanned):

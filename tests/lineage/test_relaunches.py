@@ -1,0 +1,102 @@
+"""Folders in which launches of one name follow each other, and the jobs that lie beside them."""
+
+import pytest
+
+from support.logs import TIME_LIMIT
+from support.workspace import Workspace
+
+
+def loop(first, last, every=1, level=2.0, done=0):
+    return "".join(
+        f"step {step} loss {level + 9 / (done + step + 9):.4f}\n" for step in range(first, last + 1, every)
+    )
+
+
+def rewards(key, numbers, gain=0):
+    return f"{key},reward\n" + "".join(f"{n},{n * 7 % 5 + gain * n}\n" for n in numbers)
+
+
+def in_wandb(day, run_id, prefix="run"):
+    return f"wandb/{prefix}-2026030{day}_100000-{run_id}/files/output.log"
+
+
+FILES = {
+    "silent/cpu_101.out": loop(1, 50),
+    "silent/cpu_102.out": loop(1, 30, level=2.1),
+    "silent/cpu_103.out": loop(1, 90, level=2.2),
+    "twice/cpu_101.out": loop(1, 50),
+    "twice/cpu_102.out": loop(1, 50, level=2.1),
+    "killed/gpu_101.out": loop(1, 50) + TIME_LIMIT,
+    "killed/gpu_102.out": loop(1, 30, level=2.1),
+    "killed/gpu_103.out": loop(1, 90, level=2.2),
+    "seam/det_101.out": loop(50, 900, 50) + TIME_LIMIT,
+    "seam/det_102.out": loop(50, 500, 50, level=2.1) + TIME_LIMIT,
+    "seam/det_103.out": loop(554, 954, 50, level=2.1),
+    "ids/gpt_4810233/train.log": loop(1, 30),
+    "ids/gpt_4810270/train.log": loop(26, 60),
+    f"console/{in_wandb(1, 'aa')}": loop(1, 30),
+    f"console/{in_wandb(2, 'bb')}": loop(1, 25, level=2.1),
+    f"console/{in_wandb(3, 'aa')}": loop(26, 60),
+    f"offline/{in_wandb(1, 'cc', 'offline-run')}": loop(1, 30, done=30),
+    f"offline/{in_wandb(2, 'dd', 'offline-run')}": loop(1, 20, done=60),
+    f"offline/{in_wandb(3, 'cc', 'offline-run')}": loop(1, 10, done=60),
+    f"anew/{in_wandb(1, 'ee', 'offline-run')}": loop(1, 30),
+    f"anew/{in_wandb(2, 'ee', 'offline-run')}": loop(1, 20),
+    "kinds/a/ppo_test_actions.csv": rewards("step", range(40)),
+    "kinds/b/eval_curve.csv": rewards("step", range(0, 4000, 100)),
+    "kinds/c/test_agent.csv": rewards("step", range(40), gain=1),
+    "kinds/d/books.log": "".join(f"step {n}000 tokens={n * 911} disk={n}.5\n" for n in range(1, 9)),
+}
+
+
+@pytest.fixture(scope="module")
+def scanned(tmp_path_factory):
+    workspace = Workspace(tmp_path_factory.mktemp("launches"))
+    for name, text in FILES.items():
+        workspace.write(name, text)
+    return workspace.scan().restart()
+
+
+def last_steps(scanned, folder):
+    """Of each run, those of the jobs that are not retired."""
+    return scanned.column(
+        "select list(last_step order by last_step) from jobs where contains(file, ?) and not retired"
+        " group by run order by 1",
+        f"/{folder}/",
+    )
+
+
+def test_jobs_that_all_end_in_silence_retire_nothing(scanned):
+    assert last_steps(scanned, "silent") == [[30], [50], [90]]
+    assert last_steps(scanned, "twice") == [[50], [50]]
+    assert last_steps(scanned, "killed") == [[90]]
+
+
+def test_a_seam_between_two_records_is_no_gap(scanned):
+    assert scanned.rows("select parent, doubt from jobs where job = 'seam/det_103'") == [
+        ("seam/det_102", None)
+    ]
+
+
+def test_folders_that_are_named_with_job_ids_carry_each_other_on(scanned):
+    assert last_steps(scanned, "ids") == [[30, 60]]
+
+
+def test_a_wandb_folders_name_tells_its_run_id(scanned):
+    assert last_steps(scanned, "console") == [[25], [30, 60]]
+
+
+def test_an_offline_run_goes_on_if_its_loss_does(scanned):
+    assert last_steps(scanned, "offline") == [[20], [30, 40]]
+    assert last_steps(scanned, "anew") == [[20], [30]]
+
+
+def test_episodes_of_a_test_and_counts_of_tokens_are_no_training(scanned):
+    query = "select run, kind from runs semi join (from jobs where contains(file, '/kinds/')) using (run)"
+
+    assert dict(scanned.rows(query)) == {
+        "ppo_test_actions": "other",
+        "eval_curve": "training",
+        "test_agent": "training",
+        "books": "other",
+    }
