@@ -34,6 +34,8 @@ AnyReader = (
 
 _LOG_HEAD_LINES = 12
 _LOG_HEAD_BYTES = 64 * 1024
+_BARE_VALUES = re.compile(rb"(?:\s*+(?:\d++[,\t ]++)?-?\d[\d.e+-]*+ *+(?:[\r\n]|\Z)){3,}+\s*+")
+"""A number a line, perhaps after its count."""
 _BINARY_MAGIC = re.compile(
     rb"PK\x03\x04|\x1f\x8b|\x28\xb5\x2f\xfd|\xfd7zXZ|\x7fELF|\x89PNG|\x89HDF|\xff\xd8\xff|\x93NUMPY"
     rb"|\x80[\x02-\x05]|%PDF-|PAR1\x15|ARROW1\0|GGUF.\0|SQLite forma|.{3}\0{5}\{\"",
@@ -146,6 +148,8 @@ def _detect(name: str, data: bytes, is_final: bool) -> _State:
 
 def _reader_of_text(name: str, text: bytes, is_final: bool) -> AnyReader:
     suffix = names.suffix_of(name)
+    if "reward" in name.lower() and _BARE_VALUES.fullmatch(b"".join(first_lines(text, HEAD_LINES, is_final))):
+        return RewardHistoryReader()
     if suffix in names.TABLE_SUFFIXES:
         return _reader_of_table(text, is_final)
     if suffix == "json" or suffix in names.JSONL_SUFFIXES:

@@ -212,6 +212,17 @@ TRAINERS = {
     "ESPnet's epochs": ("{n}epoch results: [train] loss={v}, [valid] loss=9.5\n", "loss"),
     "dashes after capitals": ("[Train][ 1][{n}/22]   NLL-9.5   LOSS-{v}\n", "LOSS"),
     "a bar of other names": ("\rTraining: 1%|#  | {n}/90 [00:35<00:40, 1.01it/s, R={v}, eps=0.5]", "R"),
+    "Keras with no bar": ("Epoch {n}/9\n - 2{n}s - loss: {v} - acc: 0.5\n", "loss"),
+    "MXNet": ("Epoch[0] Batch [0-{n}]\tSpeed: 25.5 samples/sec\taccuracy={v}\n", "accuracy"),
+    "ESPnet": ("(trainer:732) INFO: 1epoch:train:1-{n}batch: iter_time=0.5, loss={v}\n", "loss"),
+    "a ratio and its value": ("step {n} loss 9.5\nSwag accuracy: 24/100={v}\n", "Swag accuracy"),
+    "a result of an episode": ("Total reward for episode {n} is {v}\n", "Total reward"),
+    "a window in a name": ("Episode {n} | Avg reward (last 100): {v}\n", "Avg reward (last 100)"),
+    "a window in words": ("Episode {n}, reward over the last 50 games: {v}\n", "reward over last 50 games"),
+    "money": ("Episode {n}: Profit: ${v}\n", "Profit"),
+    "a step in a name": ("step_{n} loss {v}\n", "loss"),
+    "a first field of any name": ("Gen {n} | Best: {v} | Mean: 0.5\n", "Best"),
+    "a message in JSON": ('{{"level": "INFO", "message": "step {n} loss {v}"}}\n', "loss"),
     "Russian": ("Эпизод {n} завершён, награда: {v}\n", "награда"),
     "Spanish": ("Época {n}/50 - Pérdida: {v}\n", "Pérdida"),
     "names that say nothing": ("s:{n} trl:{v} norm:0.5\n", "trl"),
@@ -237,6 +248,41 @@ def test_rounded_counts_are_made_exact(steps):
 def test_rows_that_wait_for_a_step_stay_in_their_order(line):
     log = "".join(line.format(n=n) for n in range(1, 60))
     assert curves(log)["loss"] == [(n, n + 0.5) for n in range(1, 60)]
+
+
+@pytest.mark.parametrize("line", ["avg_r: 0.{n}, # game: {size}\n", "{size} episodes - reward: 0.{n}\n"])
+def test_a_size_that_rises_by_chance_is_no_counter(line):
+    log = "".join(line.format(n=n, size=size) for n, size in enumerate([26, 29, 35, 25, 31, 24] * 2, 1))
+    assert [type(it) for it in only(Record | Problem, read(log))] == [Problem]
+
+
+def test_a_shorter_count_after_an_epochs_last_step_is_no_training():
+    laps = "".join(
+        f"step {n}/{total} - loss: 0.{n}{total}\n" for total in (4, 3) for n in range(1, total + 1)
+    )
+    log = "".join(f"Epoch {epoch}/2\n{laps}" for epoch in (1, 2))
+    assert [step for step, _ in curves(log)["loss"]] == list(range(1, 9))
+
+
+def test_a_validation_before_step_0_is_kept():
+    log = "".join(f"validation loss: {n}.5\n" * (n % 5 == 0) + f"step {n} loss 0.{n}\n" for n in range(11))
+    assert curves(log)["validation loss"][0] == (0, 0.5)
+
+
+def test_many_kinds_of_other_output_do_not_crowd_out_the_first_step():
+    noise = "".join(f"score_{n}: 1.5\n" for n in range(60))
+    assert len(curves(f"step 5 loss 0.5\n{noise}step 10 loss 0.25\n")["loss"]) == 2
+
+
+def test_a_few_epochs_of_other_names_are_listed():
+    log = "".join(f"Epoch {n}/10, Train: 0.{n}, Val: 0.5\n" for n in range(1, 5))
+    assert len(only(Problem, read(log))) == 1
+
+
+@pytest.mark.parametrize(("name", "line"), [("rewards.log", "-{n}.5\n"), ("reward_log.csv", "{n},-{n}.5\n")])
+def test_bare_numbers_in_a_file_named_for_rewards_are_episodes(name, line):
+    log = "".join(line.format(n=n) for n in range(4))
+    assert points(name, log) == [(n, "reward", -n - 0.5) for n in range(4)]
 
 
 def test_a_whole_value_in_a_sentence_is_kept():

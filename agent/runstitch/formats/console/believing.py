@@ -33,7 +33,7 @@ class Kinds(Struct, omit_defaults=True):
         if name not in self.by_name:
             if len(self.by_name) >= _MAX_KINDS:
                 older = [it for it in self.by_name.items() if it[0] != self.loop.main][: -_MAX_KINDS // 4]
-                del self.by_name[min(older, key=lambda it: (bool(it[1].key), it[1].unread))[0]]
+                del self.by_name[min(older, key=lambda it: _worth(it[1]))[0]]
             self.by_name[name] = Kind()
         return self.by_name[name]
 
@@ -132,7 +132,7 @@ class Kinds(Struct, omit_defaults=True):
         if not meaning.counters:
             return NUMBERED if any(map(words.is_loss_key, meaning.metrics)) else None
         is_batch_of_long_epoch = last and last.unit != STEP and key[0] != UNNAMED and meaning.names_training
-        return key if is_batch_of_long_epoch else None
+        return key if is_batch_of_long_epoch and not key.endswith("s") else None
 
     def _release(self, kinds: list[Kind], log: Log) -> None:
         """Report the waiting rows of a believed kind, and those of the others that keep step with it."""
@@ -161,6 +161,14 @@ class Kinds(Struct, omit_defaults=True):
                 log.emit(Problem(kind.sample[0], f"{lines} not{UNREAD}{kind.sample[1]}"))
 
 
+def _worth(kind: Kind) -> tuple[bool, bool, int]:
+    return bool(kind.key), _has_counter(kind), kind.unread
+
+
+def _has_counter(kind: Kind) -> bool:
+    return bool(kind.waiting and kind.waiting[-1].meaning.counters)
+
+
 def _is_glimpse(kind: Kind) -> bool:
     return 0 < len(kind.waiting) <= 2 and kind.waiting[-1].is_bar
 
@@ -179,4 +187,5 @@ def _is_missed(kind: Kind, *, has_curve: bool) -> bool:
         return False
     if not (has_curve or recurs) and kind.names_results:
         return any(_gives_loss(row) and not row.meaning.split for row in kind.waiting)
-    return recurs and (kind.names_results or (not has_curve and kind.unread >= _ROWS_TO_NUMBER))
+    may_be_curve = kind.unread >= _ROWS_TO_NUMBER or _has_counter(kind)
+    return recurs and (kind.names_results or (may_be_curve and not has_curve))

@@ -117,7 +117,9 @@ class Kind(Struct, omit_defaults=True):
         if meaning.split and all(it.epoch and it.count == (it.total or first.count) for it in positions[1:]):
             return inf  # The last batch of each validation: its epoch is what counts.
         if meaning.names_results:
-            return 1
+            # `52 episodes` may be a size that has risen by chance.
+            may_be_size = meaning.counters == (key,) and key.lower().endswith("s") and not first.total
+            return 3 if may_be_size and first.count not in (0, 1, positions[1].count / 2) else 1
         if not row.is_terse or key == NEIGHBOUR or (key[0] == UNNAMED and not meaning.names_training):
             return inf
         is_steady = first.unit == STEP and len({b.count - a.count for a, b in pairwise(positions)}) == 1
@@ -132,7 +134,8 @@ class Kind(Struct, omit_defaults=True):
         # With a total and no name it counts other work, and in a validation a named one is a size.
         if key is None or (key in row.totals if key[0] == UNNAMED else meaning.split):
             return None
-        is_even = len({b.numbers[key] - a.numbers[key] for a, b in pairwise(rows)}) <= 2
+        strides = {b.numbers[key] - a.numbers[key] for a, b in pairwise(rows)}
+        is_even = max(strides) - min(strides) <= 1 or len(strides) <= 2 < len(rows) - 1
         is_long = len(rows) > _RISES_WITHOUT_RESULTS
         if meaning.names_results:
             return key if is_even or is_long else None

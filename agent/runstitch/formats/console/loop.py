@@ -168,6 +168,9 @@ class Loop(Struct, omit_defaults=True):
             return Position(last.count + 1)
         if (position := row.position(kind.key)) is None or kind.key in BORROWED:
             return position
+        has_ended_epoch = row.heading and position.epoch == last.epoch and last.count == last.total
+        if has_ended_epoch and (position.total or last.count) < last.count:
+            return None  # A shorter count under the same heading goes through the validation's batches.
         expected, precision = last.count + log.memory.stride, row.rounded_to.get(kind.key, 0)
         if kind.last and position.count - precision / 2 <= expected < position.count + precision:
             position.count = expected

@@ -24,7 +24,7 @@ _VALUE = re.compile(
     rf"(?:{WRAPPER}(?P<wrapped>{NUMBER})\.?\]?(?:,(?:[^()]|\(\)){{0,120}})?\)|(?P<number>{NUMBER})"
     rf"(?:(?P<unit>{UNIT})| (?:{UNIT}|tokens(?:/\w{{1,8}})?|seconds)(?= ?(?:$|[|,;(]|\. )))?"
     r"(?P<of>\]? ?(?:/|of) *\[?(?:(?P<total>\d+)|\?+|\d+[kKM]))?"
-    r"(?: ?\( *(?P<percent>\d+)%\)| ?\([ \d.,%e+-]{1,30}\))?)"
+    r"(?: ?(?:\( *(?=\d+%\))|(?(of)= ?|(?!)))(?P<share>\d+)(?:%\)?)?| ?\([ \d.,%e+-]{1,30}\))?)"
     r"(?=$|[\s|;)\]}±]|\*(?!\S)|\+/?-|[,.:](?!\d)|(?<=\d)\[)(?=(?P<closed>\.? {0,8}\])?)"
 )
 # In the patterns for rewording, a NUL stands for each number.
@@ -33,14 +33,24 @@ _REWORDINGS = {
     r"\N{FULLWIDTH COMMA}": ", ",
     r"第 ?(\d+) ?[轮輪]": r" epoch \1 ",
     r"第 ?(\d+) ?个?(回合)": r" \2 \1 ",
-    r"\0epoch(?= results)": "epoch \0",
+    r"\0epoch(?= results|:train:)": "epoch \0",
+    r"Batch \[\0-(\d+)\]|:train:\0-(\d+)batch": " Batch \\1\\2 (\0)",  # a range of batches
     r"(?<=[A-Za-z]) ?[-=]{1,9}> ?(?=\0)|(?<=[A-Z]{3})-(?=\d+\.\d+(?!\S))": ": ",
     r"[-=]{1,200}+>|<[-=]{2,200}+|[\U0001f300-\U0001faff]": " | ",
     r"\(?'(\w[\w /]{0,40}?)[ :=]{0,3}', (?=\0)": r" \1: ",  # a tuple
     r"(?i)\b(iter|step|epoch|episode|reward|return|loss)\(\0\)(?![:=])": "\\1 \0",
-    r"(?<=\0)(?:st|nd|rd|th)(?= (?i:step|iter|epoch|episode|batch))": "",
+    r"(?<=\0)-?(?:st|nd|rd|th)(?= (?i:step|iter|epoch|episode|batch))": "",
+    r"(?i) (?:of|for|in|at) ((?:epoch|episode|step|iteration) #?\0)(?: ?:| is| was)": r" at \1:",
+    r" the (?=last )|\$(?=-?\d)|^>+": " ",
+    r"(?i)(?<![^\s\[])(epoch|episode|step|iter)[-_](?=\d+[\s:,\]])": r"\1 ",
     r"(?i)\b(epoch|step|iter)(?=\d)|\b(train|val|valid|test) {2,4}(?=[a-z])": r"\1\2 ",
 }
+_WINDOW = re.compile(
+    r"(?i)((?:reward|score|return|loss|avg|average|mean|rate)s? ?\(|\b(?:last|over) )"
+    r"(?=(?:[1-5]0*+(?!\))|100|25(?!\)))[ a-z-]{0,12}\)? ?[:=])"
+)
+_IN_NAME = "\N{MODIFIER LETTER LOW MACRON}"
+"""A letter that keeps the 100 of `reward (last 100): 3.5` from being a value."""
 _VERB = re.compile(r"(?<![^\0])([^\0]*?)(?: so far)? (?:is|was)[ :]+(?=\[?\0)")
 _SLASHED_NAMES = re.compile(
     r"\b(\w++ ?\()?([^\W\d]\w*+(?:/[^\W\d]\w*+){1,20})(\)|(?: [^\W\d]\w*+){0,2})[ :=]++(\0(?:/\0)++)"
@@ -51,7 +61,7 @@ _WORD = re.compile(r"\b[^\W\d][\w.-]*\w")
 _PROSE = re.compile(rf"(?<![\w/.-])(?![A-Z]{{2}})(?i:{'|'.join(words.WORDS['prose'])})(?![\w/=-]|:| =)")
 _SENTENCE_END = re.compile(r"\w{5,}\.|done\.|completed?|finished")
 _BARE_NUMBERS = re.compile(r"0[ \t,|:]*[ \t,|](?:tensor\()?0(?:[ \t,|)]|$)")
-_UNIT_AFTER = re.compile(r" (\w+)(?=[:,\]]| \||$)")
+_UNIT_AFTER = re.compile(r" (\w+)(?=[:,\]]| - | \||$)")
 _LOGGERS_FIELDS = re.compile(r".{0,100}?\s(?:INFO|DEBUG):?\s")
 _MAY_INTRUDE = re.compile(
     r"slurmstepd|srun: |pid=|Warning: |\[rank|Traceback|\d(?:INFO|WARNING|ERROR|wandb:)|-\d\d-\d\d"
@@ -126,7 +136,8 @@ def row_in(text: str) -> Row | None:
 
 def _split(text: str) -> tuple[_Template, list[str]]:
     """A text's template, and its gaps and numbers in turns."""
-    parts = _TOKEN.split(text)
+    may_name_window = ")" in text or "ast " in text or "ver " in text
+    parts = _TOKEN.split(_WINDOW.sub(rf"\1{_IN_NAME}", text) if may_name_window else text)
     return (_template_of if len(parts) < 600 else _template_of.__wrapped__)("\0".join(parts[::2])), parts
 
 
@@ -214,13 +225,14 @@ def _find_fields(template: _Template, marked: str) -> list[str]:
             key, position = key or unit[1], unit.end()
         if words.counter_in(key):
             pass
-        elif words.is_result_key(key) and value["of"]:  # `Accuracy: 9/10 (90%)`
-            key, group = key if value["percent"] else "", "percent"
+        elif words.is_result_key(key) and value["of"]:  # `Accuracy: 9/10 (90%)`, `9/10=0.9`
+            key, group = key if value["share"] else "", "share"
         elif words.is_result_key(key) and is_bracketed:  # `return=[3.]`
             key = key if value["closed"] else ""
         elif value["of"] or (is_bracketed and value["closed"]) or not (key or others or gap.strip(" [(#")):
             # A count stands before the results, or right after the only one: `loss: 0.3 [64/600]`.
             is_count = not any(map(words.is_result_key, fields)) and words.may_count(key)
+            is_count &= value["unit"] not in SECONDS
             is_count |= bool(value["total"]) and gap.strip() == "[" and len(fields) == 1
             key, other = f"{UNNAMED}{len(others)}" if is_count else "", gap
         elif not key and gap.strip() in (":", "=") and words.counter_in(last):  # `Loss at step 5: 0.3`
@@ -249,7 +261,8 @@ def _find_fields(template: _Template, marked: str) -> list[str]:
             if value["unit"]:
                 template.units[key] = value["unit"]
             is_spelled_out = gap.rstrip().endswith((":", "=")) and key.count(" ") < 3
-            template.is_terse &= is_count or (is_spelled_out and (len(key) > 1 or len(others) == 1))
+            is_opening = len(others) == 1 and (is_spelled_out or not (other or " " in key))  # `Gen 3`
+            template.is_terse &= is_count or is_opening or (is_spelled_out and len(key) > 1)
     template.units = {key: unit for key, unit in template.units.items() if key in fields}
     return [*others, text[position:]]
 
@@ -279,4 +292,5 @@ def _key_before(gap: str) -> tuple[str, str]:
     key = " ".join(kept)
     if not 0 < len(kept) <= _MAX_KEY_WORDS or key.startswith("(") or is_secret_key(key):
         return "", gap
-    return mask_secrets(key), gap[: max(gap.rfind(kept[0], 0, len(gap) - len(key) + len(kept[0])), 0)]
+    start = max(gap.rfind(kept[0], 0, len(gap) - len(key) + len(kept[0])), 0)
+    return mask_secrets(key.replace(_IN_NAME, "")), gap[:start]

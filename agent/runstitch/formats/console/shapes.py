@@ -170,10 +170,11 @@ class Shapes(Listener):
         """Rows that come before the first of the steps always come before theirs."""
         rows, self.unplaced = self.unplaced, []
         are_ahead = is_first and not all(row.meaning.split for row in rows)
+        is_at_start = is_first and position is not None and position.order == (0, 0)
         for row in rows:
             kind = self.kinds.named(row.meaning.kind)
             kind.is_ahead |= are_ahead and not kind.key
-            row.neighbour = position if kind.is_ahead else None
+            row.neighbour = position if kind.is_ahead or (is_at_start and row.meaning.split) else None
             self.kinds.add(row, log)
 
     def _place_redrawn(self, log: Log) -> None:

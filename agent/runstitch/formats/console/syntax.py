@@ -28,6 +28,7 @@ _KERAS = re.compile(
     r"(?: \d+\w{1,2}/(?:step|epoch|sample)(?: -)?){0,2}(.*?)(?: - \d+\w{1,2}/(?:step|epoch))*\s*$"
 )
 _DICT = re.compile(r"""\{(?:["']|$)""")
+_MESSAGE = re.compile(r'"(?:message|msg)": ?"([^"]{1,2000})"')
 _CELL_BORDERS = (re.compile(r"\s*[|│┃,;]\s*|\s*\t\s*|\s{2,}"), re.compile(r"[\s|│┃]+"))
 _CLIPPED_BAR = re.compile(r"(?<=\d):(?: +\d{1,3}%?(?:\|[^|]*)?)?$")
 _COLUMN = re.compile(r"[^\W\d][^=\"'{}]{0,40}(?<!:)|#")
@@ -146,6 +147,8 @@ class Syntax(Struct, omit_defaults=True):
                 self.block = Block(line.stub(), Flattener(), row.numbers, row.label)
                 self.block.take(line, text)
             return None
+        if (message := _MESSAGE.search(text)) and not any(map(words.is_result_key, numbers)):
+            return row_in(message[1])  # A logger has wrapped the line in JSON.
         row.numbers |= numbers
         row.is_terse = len(head.split()) <= 3 and not re.search(r""": ["'][^\d]""", text)
         return row if numbers else None
