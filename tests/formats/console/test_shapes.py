@@ -219,6 +219,8 @@ TRAINERS = {
     "a result of an episode": ("Total reward for episode {n} is {v}\n", "Total reward"),
     "a window in a name": ("Episode {n} | Avg reward (last 100): {v}\n", "Avg reward (last 100)"),
     "a window in words": ("Episode {n}, reward over the last 50 games: {v}\n", "reward over last 50 games"),
+    "TD3": ("Time steps: {n}\n----\nEvaluation over 10 episodes: {v}\n", "Evaluation over 10 episodes"),
+    "an exclamation": ("Epoch {n} complete! ⭐Loss: {v}!\n", "Loss"),
     "money": ("Episode {n}: Profit: ${v}\n", "Profit"),
     "a step in a name": ("step_{n} loss {v}\n", "loss"),
     "a first field of any name": ("Gen {n} | Best: {v} | Mean: 0.5\n", "Best"),
@@ -316,6 +318,7 @@ def test_ranks_in_front_of_lines_are_no_steps():
     [
         "using {n}/{n} trials with best loss 0.{n}",
         "Episode over: P=1.{n} W, lost=no",
+        "step: {n}/100 loss: 0.{n}/0.5",
         "{n} tensor(0.{n}, grad_fn=<MseLossBackward>)",
         "2026-03-01 10:00:00,123\tvoice\tINFO\t[2.{n}, 1.5, {n}00, 0.0002]",
         "Bölüm {n} bitti ve ödül 0.{n} oldu",

@@ -25,7 +25,7 @@ _VALUE = re.compile(
     rf"(?:(?P<unit>{UNIT})| (?:{UNIT}|tokens(?:/\w{{1,8}})?|seconds)(?= ?(?:$|[|,;(]|\. )))?"
     r"(?P<of>\]? ?(?:/|of) *\[?(?:(?P<total>\d+)|\?+|\d+[kKM]))?"
     r"(?: ?(?:\( *(?=\d+%\))|(?(of)= ?|(?!)))(?P<share>\d+)(?:%\)?)?| ?\([ \d.,%e+-]{1,30}\))?)"
-    r"(?=$|[\s|;)\]}±]|\*(?!\S)|\+/?-|[,.:](?!\d)|(?<=\d)\[)(?=(?P<closed>\.? {0,8}\])?)"
+    r"(?=$|[\s|;!)\]}±]|\*(?!\S)|\+/?-|[,.:](?!\d)|(?<=\d)\[)(?=(?P<closed>\.? {0,8}\])?)"
 )
 # In the patterns for rewording, a NUL stands for each number.
 _REWORDINGS = {
@@ -36,7 +36,7 @@ _REWORDINGS = {
     r"\0epoch(?= results|:train:)": "epoch \0",
     r"Batch \[\0-(\d+)\]|:train:\0-(\d+)batch": " Batch \\1\\2 (\0)",  # a range of batches
     r"(?<=[A-Za-z]) ?[-=]{1,9}> ?(?=\0)|(?<=[A-Z]{3})-(?=\d+\.\d+(?!\S))": ": ",
-    r"[-=]{1,200}+>|<[-=]{2,200}+|[\U0001f300-\U0001faff]": " | ",
+    r"[-=]{1,200}+>|<[-=]{2,200}+|[\u2600-\u2bff\U0001f300-\U0001faff]": " | ",
     r"\(?'(\w[\w /]{0,40}?)[ :=]{0,3}', (?=\0)": r" \1: ",  # a tuple
     r"(?i)\b(iter|step|epoch|episode|reward|return|loss)\(\0\)(?![:=])": "\\1 \0",
     r"(?<=\0)-?(?:st|nd|rd|th)(?= (?i:step|iter|epoch|episode|batch))": "",
@@ -226,7 +226,7 @@ def _find_fields(template: _Template, marked: str) -> list[str]:
         if words.counter_in(key):
             pass
         elif words.is_result_key(key) and value["of"]:  # `Accuracy: 9/10 (90%)`, `9/10=0.9`
-            key, group = key if value["share"] else "", "share"
+            key, other, group = (key, other, "share") if value["share"] else ("", gap, group)
         elif words.is_result_key(key) and is_bracketed:  # `return=[3.]`
             key = key if value["closed"] else ""
         elif value["of"] or (is_bracketed and value["closed"]) or not (key or others or gap.strip(" [(#")):
@@ -261,7 +261,7 @@ def _find_fields(template: _Template, marked: str) -> list[str]:
             if value["unit"]:
                 template.units[key] = value["unit"]
             is_spelled_out = gap.rstrip().endswith((":", "=")) and key.count(" ") < 3
-            is_opening = len(others) == 1 and (is_spelled_out or not (other or " " in key))  # `Gen 3`
+            is_opening = len(others) == 1 and (is_spelled_out or _IN_NAME in gap or not (other or " " in key))
             template.is_terse &= is_count or is_opening or (is_spelled_out and len(key) > 1)
     template.units = {key: unit for key, unit in template.units.items() if key in fields}
     return [*others, text[position:]]
