@@ -148,7 +148,7 @@ def _detect(name: str, data: bytes, is_final: bool) -> _State:
 
 def _reader_of_text(name: str, text: bytes, is_final: bool) -> AnyReader:
     suffix = names.suffix_of(name)
-    if "reward" in name.lower() and _BARE_VALUES.fullmatch(b"".join(first_lines(text, HEAD_LINES, is_final))):
+    if "reward" in name.lower() and _is_bare_values(text, is_final):
         return RewardHistoryReader()
     if suffix in names.TABLE_SUFFIXES:
         return _reader_of_table(text, is_final)
@@ -190,6 +190,10 @@ def _reader_of_json(name: str, text: bytes, is_final: bool) -> AnyReader:
     else:
         has_rows = first != b"[" and not first.startswith(b"[{")
     return JsonlReader() if has_rows else JsonDocumentReader()
+
+
+def _is_bare_values(text: bytes, is_final: bool) -> bool:
+    return _BARE_VALUES.fullmatch(b"".join(first_lines(text, _LOG_HEAD_LINES, is_final))) is not None
 
 
 def _is_binary(head: bytes) -> bool:

@@ -136,7 +136,7 @@ def row_in(text: str) -> Row | None:
 
 def _split(text: str) -> tuple[_Template, list[str]]:
     """A text's template, and its gaps and numbers in turns."""
-    may_name_window = ")" in text or "ast " in text or "ver " in text
+    may_name_window = "):" in text or ")=" in text or ") :" in text or "ast " in text or "over " in text
     parts = _TOKEN.split(_WINDOW.sub(rf"\1{_IN_NAME}", text) if may_name_window else text)
     return (_template_of if len(parts) < 600 else _template_of.__wrapped__)("\0".join(parts[::2])), parts
 
