@@ -21,9 +21,15 @@ def in_wandb(day, run_id, prefix="run"):
 
 
 FILES = {
-    "silent/cpu_101.out": loop(1, 50),
-    "silent/cpu_102.out": loop(1, 30, level=2.1),
-    "silent/cpu_103.out": loop(1, 90, level=2.2),
+    "silent/cpu_101.out": loop(1, 150),
+    "silent/cpu_102.out": loop(1, 130, level=2.1),
+    "silent/cpu_103.out": loop(1, 190, level=2.2),
+    "done/cpu_101.out": loop(1, 150),
+    "done/cpu_102.out": loop(1, 130, level=2.1),
+    "done/cpu_103.out": loop(1, 190, level=2.2) + "Training complete.\n",
+    "brief/cpu_101.out": loop(1, 50),
+    "brief/cpu_102.out": loop(1, 30, level=2.1),
+    "brief/cpu_103.out": loop(1, 90, level=2.2),
     "twice/cpu_101.out": loop(1, 50),
     "twice/cpu_102.out": loop(1, 50, level=2.1),
     "killed/gpu_101.out": loop(1, 50) + TIME_LIMIT,
@@ -67,9 +73,10 @@ def last_steps(scanned, folder):
 
 
 def test_jobs_that_all_end_in_silence_retire_nothing(scanned):
-    assert last_steps(scanned, "silent") == [[30], [50], [90]]
+    assert last_steps(scanned, "silent") == [[130], [150], [190]]
     assert last_steps(scanned, "twice") == [[50], [50]]
-    assert last_steps(scanned, "killed") == [[90]]
+    assert last_steps(scanned, "killed") == last_steps(scanned, "brief") == [[90]]
+    assert last_steps(scanned, "done") == [[190]]
 
 
 def test_a_seam_between_two_records_is_no_gap(scanned):
