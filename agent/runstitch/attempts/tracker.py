@@ -49,6 +49,7 @@ MAX_PROBLEMS = 200
 MAX_PARTS = 10_000
 _MAX_STEP = 2**53
 _ECHO_WINDOW = 128
+_ECHO_SECONDS = 10
 
 Verdict = Literal["continues", "unsure", "restarts"]
 
@@ -295,7 +296,11 @@ class _Pass:
             return False
         echo = _echo_of(packed)
         if echo in self.tracker.echoes and not (self._suspects_restart() or self.part.ending):
-            return True
+            # A seeded job that starts again prints the same values too, but later than any rank would.
+            track = self.part.track(record.counter)
+            latest = track.last_time if track and not record.is_validation else None
+            if not (latest and record.time and record.time > latest + _ECHO_SECONDS):
+                return True
         self._remember(echo)
         return False
 

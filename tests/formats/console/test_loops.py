@@ -198,3 +198,9 @@ def test_a_late_epoch_of_unknown_length_is_read_with_a_doubt():
     log = twice("Epoch 3 step {n} loss 0.{n}")
     assert curves(log) == {"loss": RISING}
     assert "epoch 3" in only(Problem, read(log))[0].message
+
+
+@pytest.mark.parametrize(("minute", "last_steps"), [(0, [2]), (5, [2, 2])])
+def test_the_same_values_minutes_later_are_a_seeded_restart_and_no_other_rank(minute, last_steps):
+    lines = [f"2026-03-01 10:0{m}:0{n} step {n} loss 0.{n + 1}\n" for m in (0, minute) for n in range(3)]
+    assert [attempt[0] for attempt in attempts("".join(lines))] == last_steps
