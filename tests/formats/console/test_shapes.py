@@ -436,3 +436,19 @@ def test_lines_that_are_read_in_bulk_give_what_they_give_one_by_one(line):
     ends = [index + 1 for index, character in enumerate(log) if character == "\n"]
     assert repr(read(log, formats=mine)) == repr(read(log, ends, mine))
     assert len(only(Record, read(log, formats=mine))) > 150
+
+
+@pytest.mark.parametrize(
+    "line", ["step {n} | loss **0.{n}**", "Objective for 'output' came to 0.{n} over 90 frames", "-2.{n}e+01"]
+)
+def test_changing_decimals_in_a_log_with_no_curve_are_listed_whatever_their_syntax(line):
+    [problem] = only(Record | Problem, read("".join(line.format(n=n) + "\n" for n in range(1, 10))))
+    assert problem.message.startswith("9 lines look like results")
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["Copied part {n} in 3.{n}s, 1.{n} GB", "(drop): Drop(p=0.{n})", "Found tool 1.{n}.2", "gap is 0.5"],
+)
+def test_times_sizes_layers_versions_and_constants_are_not_listed(line):
+    assert only(Record | Problem, read("".join(line.format(n=n) + "\n" for n in range(1, 10)))) == []

@@ -1,11 +1,10 @@
 """Decides which kinds of line are curves, and reports those that look like results and never became one."""
 
-import re
-
 from msgspec import Struct, field
 
 from runstitch.formats import vocabulary as words
 from runstitch.formats.console.kinds import RECENT_ROWS, Kind
+from runstitch.formats.console.leftovers import CALL, Leftovers
 from runstitch.formats.console.log import Log
 from runstitch.formats.console.loop import Loop
 from runstitch.formats.console.row import BORROWED, HEADING, NEIGHBOUR, NUMBERED, UNNAMED, Row
@@ -26,6 +25,7 @@ _LONGEST_LIST = 64
 class Kinds(Struct, omit_defaults=True):
     by_name: dict[str, Kind] = {}
     loop: Loop = field(default_factory=Loop)
+    leftovers: Leftovers = field(default_factory=Leftovers)
     prefixes: dict[str, str] = {}
     """By label, for rows of one kind that share their steps."""
 
@@ -89,6 +89,7 @@ class Kinds(Struct, omit_defaults=True):
             return
         if (counter := self.loop.counter_for(kind, key, log)) is not None:
             kind.key, kind.counter, kind.unread = key, counter, kind.dropped
+            self.leftovers = Leftovers()
             is_main = kind.waiting[-1].meaning.kind == self.loop.main
             self._release(list(self.by_name.values()) if is_main else [kind], log)
 
@@ -154,11 +155,15 @@ class Kinds(Struct, omit_defaults=True):
             if kind.waiting and not (_is_glimpse(kind) and self.loop.has_steps(log)):
                 self._judge(kind, log, can_wait=False)
         has_curve = bool(log.memory.claimed_by) or any(kind.key for kind in self.by_name.values())
-        for kind in self.by_name.values():
-            if _is_missed(kind, has_curve=has_curve):
-                lines = f"{kind.unread:,} lines look like results and were"
-                lines = lines if kind.unread > 1 else "1 line looks like results and was"
-                log.emit(Problem(kind.sample[0], f"{lines} not{UNREAD}{kind.sample[1]}"))
+        missed = [
+            (it.unread, *it.sample) for it in self.by_name.values() if _is_missed(it, has_curve=has_curve)
+        ]
+        if not (missed or has_curve):
+            missed = [(it.count, it.line, it.sample) for it in self.leftovers.recurring()]
+        for count, line, sample in missed:
+            lines = f"{count:,} lines look like results and were"
+            lines = lines if count > 1 else "1 line looks like results and was"
+            log.emit(Problem(line, f"{lines} not{UNREAD}{sample}"))
 
 
 def _worth(kind: Kind) -> tuple[bool, bool, int]:
@@ -183,7 +188,7 @@ def _is_missed(kind: Kind, *, has_curve: bool) -> bool:
     recurs, sample = kind.unread > 2 and kind.varies, kind.sample[1]
     if kind.key:
         return recurs
-    if (words.says_other_work(sample) and not words.is_trained_key(sample)) or re.search(r"\w\(\w+=", sample):
+    if (words.says_other_work(sample) and not words.is_trained_key(sample)) or CALL.search(sample):
         return False
     if not (has_curve or recurs) and kind.names_results:
         return any(_gives_loss(row) and not row.meaning.split for row in kind.waiting)

@@ -66,6 +66,7 @@ _LOGGERS_FIELDS = re.compile(r".{0,100}?\s(?:INFO|DEBUG):?\s")
 _MAY_INTRUDE = re.compile(
     r"slurmstepd|srun: |pid=|Warning: |\[rank|Traceback|\d(?:INFO|WARNING|ERROR|wandb:)|-\d\d-\d\d"
 )
+_FRACTION = re.compile(r"(?<![\d.])(?<!\d:)(?<!\w[-_])(?<!\b[a-z])\d++\.\d++(?!\.\w)")
 _MAX_KEY_WORDS = 6
 
 
@@ -128,8 +129,7 @@ def row_in(text: str) -> Row | None:
             return row
     if not template.may_hold_results:
         return None
-    pairs = zip(parts[::2], parts[1:80:2], strict=False)
-    fractions = [float(token.replace(",", "")) for gap, token in pairs if "." in token and gap != ":"]
+    fractions = list(map(float, _FRACTION.findall(text, 0, 1000)))
     label = " ".join([template.label, *filter(words.is_trained_key, template.places)]).strip()
     return Row({UNNAMED: sum(fractions)}, label, is_opaque=True) if fractions else None
 

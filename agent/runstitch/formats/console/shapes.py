@@ -73,6 +73,8 @@ class Shapes(Listener):
             return False
         if arm := _ARM.search(line.text[:120].lower()):
             self.kinds.loop.arm = arm[0]
+        if not self.kinds.loop.has_steps(log):
+            self.kinds.leftovers.add(line)
         row = self.syntax.read(line)
         if row is None or not _may_matter(row):
             line.is_idle = not arm and self.syntax.title_line != line.number
