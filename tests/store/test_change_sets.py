@@ -7,6 +7,7 @@ import pytest
 
 from runstitch.formats import trainer_steps
 from runstitch.store import building
+from runstitch.store.scripts import scripts
 from support.logs import resumed, step_line, steps
 from support.trainer_log import Job
 from support.workspace import Workspace
@@ -47,6 +48,7 @@ def test_a_first_scan_settles_the_past_and_only_a_change_to_it_rebuilds_the_run(
 def test_a_build_that_runs_out_of_memory_is_undone_and_done_again(workspace, monkeypatch):
     workspace.write("a/logs/a_1.out", steps(1, 1000))
     workspace.scan().append("a/logs/a_1.out", steps(1001, 1400))
+    monkeypatch.setitem(scripts("upkeep"), "is_large.sql", "select true")
     build, errors = building.build, [duckdb.OutOfMemoryException()]
 
     def fail_once_at_the_end(*args, **options):
