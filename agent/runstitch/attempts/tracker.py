@@ -66,6 +66,7 @@ class Tracker(Struct):
     held: list[Event] = []
     echoes: list[int] = []
     """Hashes of the latest console records: several ranks print the same line."""
+    echo_time: float = 0
     problems: int = 0
     metrics: set[int] = set()
     timing: Timing = msgspec.field(default_factory=Timing)
@@ -136,7 +137,7 @@ class _Pass:
         if self.is_console:
             for record in records[-_ECHO_WINDOW:]:
                 if record.clue is None:
-                    self._remember(_echo_of(pack(record)))
+                    self._remember(_echo_of(pack(record)), record)
 
     def close(self) -> None:
         if self.part.ending:
@@ -295,16 +296,15 @@ class _Pass:
         if not self.is_console or record.clue is not None:
             return False
         echo = _echo_of(packed)
-        if echo in self.tracker.echoes and not (self._suspects_restart() or self.part.ending):
-            # A seeded job that starts again prints the same values too, but later than any rank would.
-            track = self.part.track(record.counter)
-            latest = track.last_time if track and not record.is_validation else None
-            if not (latest and record.time and record.time > latest + _ECHO_SECONDS):
-                return True
-        self._remember(echo)
+        # A seeded job that starts again prints the same values too, but later than any rank would.
+        is_late = (record.time or 0) > self.tracker.echo_time + _ECHO_SECONDS
+        if echo in self.tracker.echoes and not (is_late or self._suspects_restart() or self.part.ending):
+            return True
+        self._remember(echo, record)
         return False
 
-    def _remember(self, echo: int) -> None:
+    def _remember(self, echo: int, record: Record) -> None:
+        self.tracker.echo_time = record.time or self.tracker.echo_time
         self.tracker.echoes.append(echo)
         del self.tracker.echoes[:-_ECHO_WINDOW]
 

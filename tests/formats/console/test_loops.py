@@ -204,3 +204,11 @@ def test_a_late_epoch_of_unknown_length_is_read_with_a_doubt():
 def test_the_same_values_minutes_later_are_a_seeded_restart_and_no_other_rank(minute, last_steps):
     lines = [f"2026-03-01 10:0{m}:0{n} step {n} loss 0.{n + 1}\n" for m in (0, minute) for n in range(3)]
     assert [attempt[0] for attempt in attempts("".join(lines))] == last_steps
+
+
+@pytest.mark.parametrize("counts", [(71, 80, 57, 95), (0, 0, 0, 0)])
+def test_with_one_row_an_epoch_a_step_that_does_not_go_on_is_no_counter(counts):
+    log = "".join(f"epoch: {n} loss: 0.{n} step: {count}\n" for n, count in enumerate(counts, 1))
+    assert [(it.step, it.step_source) for it in only(Record, read(log))] == [
+        (n, "epoch") for n in range(1, 5)
+    ]

@@ -452,3 +452,13 @@ def test_changing_decimals_in_a_log_with_no_curve_are_listed_whatever_their_synt
 )
 def test_times_sizes_layers_versions_and_constants_are_not_listed(line):
     assert only(Record | Problem, read("".join(line.format(n=n) + "\n" for n in range(1, 10)))) == []
+
+
+def test_rows_of_whole_numbers_under_a_header_are_read():
+    log = "Starting\nEpisode    Total Reward\n0    36\n1    -11\n2    7\n"
+    assert curves(log) == {"Total Reward": [(0, 36), (1, -11), (2, 7)]}
+
+
+def test_a_remark_after_a_bar_does_not_hide_its_loss():
+    log = "".join(f"\r 1%|# | {n}/90 [00:14<01:00, 1it/s, loss=0.{n}]frames: 8, size: 1\n" for n in (1, 2, 3))
+    assert curves(log) == {"loss": [(1, 0.1), (2, 0.2), (3, 0.3)]}

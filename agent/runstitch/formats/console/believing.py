@@ -3,7 +3,7 @@
 from msgspec import Struct, field
 
 from runstitch.formats import vocabulary as words
-from runstitch.formats.console.kinds import RECENT_ROWS, Kind
+from runstitch.formats.console.kinds import RECENT_ROWS, Kind, once_an_epoch
 from runstitch.formats.console.leftovers import CALL, Leftovers
 from runstitch.formats.console.log import Log
 from runstitch.formats.console.loop import Loop
@@ -100,8 +100,10 @@ class Kinds(Struct, omit_defaults=True):
         row = kind.waiting[-1]
         if row.is_bar and len(kind.waiting) < _ROWS_OF_A_BAR:
             return True  # Lines beside a bar are more exact, so they get time to show up.
-        # A job that opens at `epoch 21 step 10` has no steps until it shows how long an epoch is.
         positions = kind.positions(key)
+        if len(positions) < _ROWS_TO_NUMBER and once_an_epoch(positions):
+            return True
+        # A job that opens at `epoch 21 step 10` has no steps until it shows how long an epoch is.
         is_late = opens_late_epoch(positions) and positions[-1].epoch == positions[0].epoch
         return is_late and row.meaning.names_training and not log.resume_step
 

@@ -19,6 +19,11 @@ RECENT_ROWS = 12
 _RISES_WITHOUT_RESULTS = 4
 
 
+def once_an_epoch(positions: list[Position]) -> bool:
+    """Whether each row has an epoch to itself, so that any count beside it seems to go on."""
+    return len({it.epoch for it in positions if it.epoch is not None and not it.total}) == len(positions)
+
+
 class Kind(Struct, omit_defaults=True):
     waiting: list[Row] = []
     logged_before: int = 0
@@ -116,6 +121,10 @@ class Kind(Struct, omit_defaults=True):
             return inf  # `3/3 trials` is a tally.
         if meaning.split and all(it.epoch and it.count == (it.total or first.count) for it in positions[1:]):
             return inf  # The last batch of each validation: its epoch is what counts.
+        if len(positions) > 2 and once_an_epoch(positions):
+            moves = [b.count - a.count for a, b in pairwise(positions)]
+            if min(moves) < 0 < max(moves) or not any(it.count for it in positions):
+                return inf  # An episode's length, or each epoch's first batch: the epoch is what counts.
         if meaning.names_results:
             # `52 episodes` may be a size that has risen by chance.
             may_be_size = meaning.counters == (key,) and key.lower().endswith("s") and not first.total

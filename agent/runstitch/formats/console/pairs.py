@@ -169,7 +169,8 @@ def _template_of(marked: str) -> _Template:
     spare = template.label.split()
     if any(map(words.is_result_key, keys)):
         is_sentence |= len(spare) > (4 + 2 * len(keys) if counters else 4)
-    elif count > len(keys) + len(template.totals):  # Some numbers have no name, and may be the results.
+    elif count > len(keys) + len(template.totals) or _FRACTION.search(text):
+        # Some numbers have no name, and may be the results.
         is_bare = keys == counters and not spare and _BARE_NUMBERS.search(text)
         is_sentence |= bool(is_bare) or any(map(words.is_result_key, spare))
     opening = f"{others[0]} {counters[0]}" if counters else template.label

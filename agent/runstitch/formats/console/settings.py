@@ -91,7 +91,7 @@ class Settings(Listener):
 
     @classmethod
     def markers_for(cls, memory: Memory) -> tuple[str, ...]:
-        return cls.markers * (not memory.is_training) + (": ",) * memory.is_opening
+        return (("Namespace(",) if memory.is_training else cls.markers) + (": ",) * memory.is_opening
 
     @property
     def is_open(self) -> bool:
@@ -101,7 +101,7 @@ class Settings(Listener):
         memory = log.memory
         if line.number > _LAST_LINE_OF_A_BANNER or memory.logged or memory.claimed_by:
             memory.is_opening = False
-        if memory.is_training or line.is_repeat:
+        if (memory.is_training and not line.text.startswith("Namespace(")) or line.is_repeat:
             return False
         if not (self.is_open or line.is_code) and self._open(line, log):
             return True

@@ -27,6 +27,7 @@ _LINES_UNDER_A_STEP = 200
 _LABEL = f"{UNNAMED}0"
 _CENTRED = " " * 8
 """A heading that is indented less belongs to a quotation, and heads only what is indented too."""
+_WHOLE_NUMBERS = re.compile(r"[-\d\s|,+=]*+")
 _ARM = re.compile(r"(?:fold|seed|trial)(?<!\wfold)(?<!\wseed)(?<!\wtrial)[ :=#]{1,3}\d+")
 
 
@@ -57,12 +58,17 @@ class Shapes(Listener):
 
     @property
     def is_open(self) -> bool:
-        return bool(self.syntax.block or self.syntax.is_below_step or self.unplaced)
+        return bool(
+            self.syntax.block or self.syntax.is_below_step or self.syntax.is_below_header or self.unplaced
+        )
 
     def follow(self, line: Line, log: Log) -> bool:
         self._follow_the_trainer(log)
         if row := self.syntax.follow(line):
             self._take(row, line, log)
+        self.syntax.is_below_header &= _WHOLE_NUMBERS.fullmatch(line.text) is not None
+        if self.syntax.is_below_header:
+            self.read(line, log)
         if self.unplaced and line.number > self.unplaced[-1].last_line + _NEIGHBOURING_LINES:
             self._place_earlier_rows(None, log)
         # Other listeners may want the line too, but it is no section of a configuration.

@@ -41,6 +41,8 @@ class Syntax(Struct, omit_defaults=True):
     """The last line was a step's heading, so a section's name may begin its results."""
     headers: list[tuple[int, list[str]]] = []
     """The latest lines of column names, each with the kind of border between its cells."""
+    is_below_header: bool = False
+    """Rows of whole numbers may follow, in which there is nothing to search for."""
     title: str = ""
     """The split that a line such as `Validation results:` named. It holds while rows follow closely."""
     title_line: int = 0
@@ -96,6 +98,7 @@ class Syntax(Struct, omit_defaults=True):
     def _is_header(self, text: str) -> bool:
         if header := _header_in(text):
             self.headers = [header, *(each for each in self.headers if each[1] != header[1])][:_MAX_HEADERS]
+            self.is_below_header = True
         return header is not None
 
     def _under_header(self, text: str) -> Row | None:
@@ -113,7 +116,8 @@ class Syntax(Struct, omit_defaults=True):
     def _in_bar(self, text: str, bar: re.Match[str]) -> Row | None:
         """A bar is a row where it shows a loss or the like, and hides none that is printed after it."""
         description, after = text[: bar.start()].rstrip(": "), without_logger_prefix(text[bar.end() :])
-        if after and (row := row_in(after)) and not row.is_opaque:
+        row = row_in(after) if after else None
+        if row and not row.is_opaque and (not bar["postfix"] or any(map(words.is_result_key, row.numbers))):
             return row
         if row := self._under_header(description):
             row.is_redrawn = True
