@@ -296,9 +296,10 @@ class _Pass:
         if not self.is_console or record.clue is not None:
             return False
         echo = _echo_of(packed)
-        # A seeded job that starts again prints the same values too, but later than any rank would.
-        is_late = (record.time or 0) > self.tracker.echo_time + _ECHO_SECONDS
-        if echo in self.tracker.echoes and not (is_late or self._suspects_restart() or self.part.ending):
+        if (record.time or 0) > self.tracker.echo_time + _ECHO_SECONDS and echo in self.tracker.echoes:
+            # A seeded job that starts again prints the same values too, but later than any rank would.
+            self.tracker.echoes.clear()
+        if echo in self.tracker.echoes and not (self._suspects_restart() or self.part.ending):
             return True
         self._remember(echo, record)
         return False
