@@ -28,7 +28,10 @@ def resolve(encoded: Sequence[bytes], hints: StepHints) -> list[Step]:
     clues, bar = [*map(_decode, encoded)], hints.progress
     dicts = [clue for clue in clues if clue.is_training]
     start = hints.resume_step or (dicts[0].bar_start if dicts else 0) or (bar.start if bar else 0)
-    search = Search(dicts, hints, start, hints.total_steps or (bar.total if bar else None))
+    total = hints.total_steps or (bar.total if bar else None)
+    if bar and 2 * bar.step < len(dicts):  # W&B's `output.log` may keep only the bar's first drawing.
+        hints = msgspec.structs.replace(hints, progress=None)
+    search = Search(dicts, hints, start, total)
     return _with_evaluations(clues, dicts, _training_steps(search) if dicts else [], start)
 
 

@@ -212,3 +212,20 @@ def test_with_one_row_an_epoch_a_step_that_does_not_go_on_is_no_counter(counts):
     assert [(it.step, it.step_source) for it in only(Record, read(log))] == [
         (n, "epoch") for n in range(1, 5)
     ]
+
+
+def test_a_count_with_another_total_in_the_midst_of_an_epoch_stays_off_the_steps():
+    log = "".join(
+        f"Epoch: {n} [{n}1/9000] loss: 0.5\nEpoch: {n} [{n}6/9000] loss: 0.4\nEpoch: {n} [44/70] loss: 0.3\n"
+        for n in range(3)
+    )
+    assert [it.step for it in only(Record, read(log))] == [1, 6, 11, 16, 21, 26]
+
+
+def test_a_summary_that_names_its_epoch_tells_validation_from_training():
+    log = "".join(
+        f"Training summary for epoch {n}\n  loss=0.{n}\nValidation summary for epoch {n}\n  loss=1.{n}\n"
+        for n in (1, 2, 3)
+    )
+    found = sorted((it.is_validation, it.step, it.values[0]) for it in only(Record, read(log)))
+    assert found == [(split, n, split + n / 10) for split in (False, True) for n in (1, 2, 3)]

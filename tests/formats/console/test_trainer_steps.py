@@ -250,3 +250,9 @@ def test_steps_are_borrowed_only_from_a_like_job_of_the_chain(sibling, is_borrow
     history = without_bar(**{"logging_steps": 10} | sibling).history[:-1]
     resolved = trainer_steps(read(job.out), siblings=[history])
     assert steps_of(resolved) == (job.steps if is_borrowed else [*range(1, 10)])
+
+
+def test_a_bar_that_was_drawn_only_once_does_not_hide_the_interval():
+    job = without_bar(total=400, logging_steps=10, steps_per_epoch=400, version=4)
+    events = read(b"  0%|          | 0/400 [00:00<?, ?it/s]\n" + job.out)
+    assert steps_of(trainer_steps(events)) == job.steps

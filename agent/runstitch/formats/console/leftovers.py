@@ -1,6 +1,7 @@
 """The last guard against silence: it asks nothing of a line, but that its decimals keep changing."""
 
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -36,12 +37,11 @@ class Leftovers(Struct, omit_defaults=True):
         body = line.body[:400]
         if not (values := _MEASUREMENT.findall(body)):
             return
-        wording, kinds = re.sub(r"[\W\d]+", "", body)[:24], self.by_wording
+        wording, kinds = _wording_of(re.sub(r"\d+", "0", body)), self.by_wording
+        if wording is None or line.is_code:
+            return
         digits = sum(int(value.replace(".", "")[:15]) for value in values)
         if wording not in kinds:
-            is_prose = count_prose(body) > 2 and not words.is_training_key(body)
-            if is_prose or line.is_code or words.says_other_work(body) or CALL.search(body):
-                return
             if len(kinds) >= _MAX_KINDS:
                 del kinds[min(kinds, key=lambda it: kinds[it].changes)]
             kinds[wording] = Leftover(line.number, excerpt(line.text), digits)
@@ -51,3 +51,11 @@ class Leftovers(Struct, omit_defaults=True):
     def recurring(self) -> list[Leftover]:
         kinds = (it for it in self.by_wording.values() if it.count >= _FEWEST_LINES and it.changes > 1)
         return sorted(kinds, key=lambda it: -it.changes)[:_MOST_LISTED]
+
+
+@lru_cache(maxsize=1024)
+def _wording_of(text: str) -> str | None:
+    """The letters that lines of one kind open with. None for those that cannot be results."""
+    is_prose = count_prose(text) > 2 and not words.is_training_key(text)
+    is_other = is_prose or words.says_other_work(text) or CALL.search(text)
+    return None if is_other else re.sub(r"[\W\d]+", "", text)[:24]

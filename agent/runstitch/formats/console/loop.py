@@ -171,6 +171,10 @@ class Loop(Struct, omit_defaults=True):
         has_ended_epoch = row.heading and position.epoch == last.epoch and last.count == last.total
         if has_ended_epoch and (position.total or last.count) < last.count:
             return None  # A shorter count under the same heading goes through the validation's batches.
+        has_other_total = last.total and position.total not in (None, last.total) and log.memory.is_training
+        is_same_epoch = last.epoch is not None and position.epoch == last.epoch
+        if has_other_total and is_same_epoch and position.count > log.memory.stride:
+            return None  # So does one that breaks into an epoch with a total of its own.
         expected, precision = last.count + log.memory.stride, row.rounded_to.get(kind.key, 0)
         if kind.last and position.count - precision / 2 <= expected < position.count + precision:
             position.count = expected

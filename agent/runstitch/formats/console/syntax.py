@@ -76,7 +76,8 @@ class Syntax(Struct, omit_defaults=True):
             row = row_in("val: " + body)  # torchvision's results
         elif (row := self._under_header(body)) is None and body and not self._opens_block(line, body):
             row = row_in(body)
-            if (row is None or row.is_opaque) and not self._is_header(body) and _is_title(body):
+            has_no_results = row is None or row.is_opaque or all(map(words.counter_in, row.numbers))
+            if has_no_results and not self._is_header(body) and _is_title(body):
                 self.title, self.title_line = words.split_of(body), line.number
         return row and self._located(row, line)
 
@@ -160,7 +161,7 @@ class Syntax(Struct, omit_defaults=True):
 
 def _is_title(text: str) -> bool:
     is_short = len(text) <= 60 and words.split_of(text) and not re.search(r"\d\.\d", text)
-    return bool(is_short and re.search(r"(?i):\W*$|results|metrics", text))
+    return bool(is_short and re.search(r"(?i):\W*$|results|metrics|summary", text))
 
 
 @lru_cache(maxsize=256)
