@@ -10,4 +10,4 @@ where
     and (starts_with(part.launch, host.launch) or starts_with(host.launch, part.launch)) and part.date = host.date
     and (part.unsplit_name in ('', host.unsplit_name) or host.unsplit_name = '' or not part.is_log)
     -- An evaluation that was run afterwards is a job of its own.
-    and not (part.is_log and coalesce(part.purpose = 'other' and part.file_records = 0, false));
+    and not (part.is_log and coalesce(part.purpose <> 'training' and part.file_records = 0, false));

@@ -1,14 +1,17 @@
 -- With no values to compare, a file with an everyday name is still a job's if there is no other it could be.
+-- So is a table of steps beside a log of epochs, whatever their names.
 insert into file_clues (part_id, host_id, strength, reason)
 with candidates as (
     select
         *,
-        count(*) over (partition by part.part_id) as hosts,
+        -- A log may have been saved twice.
+        count(distinct if(is_finer, hash(host.opening, host.closing), host.part_id)) over (partition by part.part_id)
+            as hosts,
         count(distinct coalesce(host.job_name, host.path)) over (partition by part.part_id) as host_names,
-        count(*) over (partition by host.part_id, part.kind, part.job_name) as namesakes
+        count(*) over (partition by host.part_id, part.kind, if(part.is_generic, part.job_name, null)) as namesakes
     from file_pairs
     where
-        part.place = host.place and not part.is_log and part.is_generic and not are_alike
+        part.place = host.place and not part.is_log and (part.is_generic or is_finer) and not are_alike
         and host.first_step is not null and host.declared is null and (host.is_log or host.is_generic)
         and part.part_id not in (select part.part_id from file_pairs where agreeing_steps is not null)
     qualify dense_rank() over (partition by part.part_id order by not host.is_log) = 1
@@ -18,7 +21,9 @@ select
     part.part_id, host.part_id, enough() + time_overlap,
     if(time_overlap > 0.5, 'it was written at the same time', 'no other job could have written it')
 from candidates
-where time_overlap > 0.5 or (hosts = 1 and namesakes = 1) or (part.counter <> '' and host_names = 1 and host.is_log)
+where
+    (hosts = 1 and namesakes = 1)
+    or part.is_generic and (time_overlap > 0.5 or (part.counter <> '' and host_names = 1 and host.is_log))
 qualify row_number() over (
     partition by part.part_id
     order by time_overlap desc, (host.started_at, try_cast(host.slurm_id as bigint), host.seniority) desc

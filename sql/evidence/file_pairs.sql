@@ -8,6 +8,7 @@ select
     matches.* exclude (part_id, host_id),
     overlap(part.first_step, part.last_step, host.first_step, host.last_step) as step_overlap,
     overlap(part.first_time, part.last_time, host.first_time, host.last_time) as time_overlap,
+    counts_finer(part, host) is true as is_finer,
     -- Two writers of one kind that log the same thing are two jobs, unless their values show otherwise.
     coalesce(
         part.kind = host.kind and part.split is not distinct from host.split and common_keys(part, host) > 0.5, false

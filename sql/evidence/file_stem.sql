@@ -5,6 +5,6 @@ from file_pairs
 where
     (part.place, part.launch, part.date, part.unsplit_name) = (host.place, host.launch, host.date, host.unsplit_name)
     and part.unsplit_name <> '' and not part.is_log and host.is_log and not are_alike and host.declared is null
-    and (step_overlap > 0.5 or part.counter <> host.counter)
+    and (step_overlap > 0.5 or part.counter <> host.counter or is_finer)
 -- Where values can be compared, they decide.
 qualify agreeing_steps is null and count(*) over (partition by part.part_id) = 1;

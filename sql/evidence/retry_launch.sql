@@ -5,8 +5,9 @@ from (
     select
         job.job_id, other.job_id as other_id,
         case
-            -- A Slurm job that is submitted again gets a new run id too, so there it takes another name.
-            when job.tracker_id <> other.tracker_id and (job.slurm_id is null or job.is_generic)
+            -- A Slurm job that is submitted again gets a new run id too, so one that died is still retried.
+            when job.tracker_id <> other.tracker_id
+                and (job.slurm_id is null or job.is_generic or not other_chain.has_ending)
                 then 'it has its own run id in the tracker'
             when job.given_name <> other.given_name and job.experiment = other.experiment
                 then 'it has its own name in the tracker'

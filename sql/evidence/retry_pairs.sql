@@ -60,9 +60,8 @@ chains as materialized (
 select
     job, other, chain, other_chain, are_siblings, turn, other_turn,
     -- A chain that tells no ending died if the next gets past this step. A metrics file of its own may well be a
-    -- short training that finished, unless it is a mere false start.
-    least(other_chain.last_step::hugeint * if(other.is_log or job.file_id = other.file_id, 1, 10), no_ceiling())::bigint
-        as outgrown_after
+    -- short training that finished.
+    if(other.is_log or job.file_id = other.file_id, other_chain.last_step, no_ceiling()) as outgrown_after
 from pairs
 join ordered_jobs as job on job.job_id = pairs.job_id
 join ordered_jobs as other on other.job_id = pairs.other_id

@@ -28,6 +28,7 @@ with probes as materialized (
         where
             (part.part_id in (from outdated_parts) or host.part_id in (from outdated_parts))
             and part.counter = host.counter and part.declared is null and host.declared is null
+            and counts_finer(part, host) is not true
             and part.first_steps[1] <= host.last_steps[-1] and host.first_steps[1] <= part.last_steps[-1]
     )
 ),

@@ -7,7 +7,8 @@ select
         -- Numbered records only repeat what the leading file has with steps.
         is_stray or (tracks.counter = record_counter() and leader.counter = '' and part.is_log) is true as is_stray,
         if(
-            is_side_file and tracks.counter = leader.counter and job_parts.host_id is not null
+            is_side_file and counts_finer(part, leader)
+            or is_side_file and tracks.counter = leader.counter and job_parts.host_id is not null
             and (job_parts.part_id, job_parts.host_id) not in (select (part_id, host_id) from value_matches)
             and not coalesce(part.opened_at = leader.opened_at or part.kind = leader.kind, false)
             and leader.records >= 8 and tracks.last_step > 20 * leader.last_step::double,

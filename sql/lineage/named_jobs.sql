@@ -20,6 +20,7 @@ select
     and (counter = '' or not says_resumed or not bool_or(counter = '') over namesakes) as is_trained,
     coalesce(step_interval, logging_steps, max(step_interval) over (partition by family, counter), 1) as stride,
     case
+        when purpose = 'results' then false
         when purpose = 'other' then bool_or(
             len([m for m in metrics if regexp_matches(m, '(?i)loss|lr|learn|grad|train')]) > 0
             -- An evaluation has rewards too: one for each episode, and they do not improve.

@@ -77,6 +77,10 @@ create or replace temp macro differing(these, those) as
 create or replace temp macro common_keys(a, b) as
 len(list_intersect(a.metrics, b.metrics)) / greatest(least(len(a.metrics), len(b.metrics)), 1);
 
+-- The host counts epochs, and the part counts the steps within them.
+create or replace temp macro counts_finer(part, host) as
+host.step_source = 'epoch' and list_contains(part.metrics, 'epoch') and part.last_step > 2 * host.last_step;
+
 -- Zero-pads numbers, so that `part_10` sorts after `part_9`.
 create or replace temp macro natural_order(text) as
 regexp_replace(regexp_replace(text, '(\d+)', '0000000000\1', 'g'), '0*(\d{11})', '\1', 'g');

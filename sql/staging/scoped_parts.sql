@@ -6,7 +6,7 @@ select
     path, grew_at, coalesce(origin, '') as origin,
     part_places.* exclude (part_id),
     part_settings.* exclude (part_id),
-    file_records, seniority, counter, first_step, last_step, first_time, last_time,
+    file_records, seniority, counter, step_source, first_step, last_step, first_time, last_time,
     track_summaries.* exclude (part_id, track) replace (string_split(metrics, chr(31)) as metrics),
     parts.kind in ('tensorboard', 'wandb') as is_of_one_process,
     -- Where files of one job log the same value, the lowest of these wins.

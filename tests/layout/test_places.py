@@ -131,9 +131,9 @@ def test_a_name_tells_an_evaluation_from_a_training(name, purpose):
 
 
 def test_the_user_can_add_patterns():
-    found = place("large/try7/dump/gpu3.log", launch=[r"try\d+"], plumbing=["dump"], process=[r"gpu\d+"])
+    found = place("large/take7/dump/gpu3.log", launch=[r"take\d+"], plumbing=["dump"], process=[r"gpu\d+"])
 
-    assert (found.experiment, found.launch, found.rank) == ("/p/large", "try7/", 3)
+    assert (found.experiment, found.launch, found.rank) == ("/p/large", "take7/", 3)
 
 
 def test_a_pattern_that_is_none_is_refused():

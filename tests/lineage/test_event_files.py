@@ -51,10 +51,10 @@ def test_each_folder_is_one_run(scanned):
     ]
 
 
-def test_only_a_false_start_is_retired_where_no_ending_is_told(scanned):
+def test_an_event_file_tells_no_ending_and_so_is_not_retired(scanned):
     query = "select last_step, retired_jobs from runs where run similar to 'again(@.*)?' order by 1"
 
-    assert scanned.rows(query) == [(40, 1), (60, 0)]
+    assert scanned.rows(query) == [(3, 0), (40, 0), (60, 0)]
 
 
 def test_a_quick_rerun_with_equal_values_is_no_copy(scanned):

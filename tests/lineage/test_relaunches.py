@@ -12,6 +12,18 @@ def loop(first, last, every=1, level=2.0, done=0):
     )
 
 
+def epochs(last, level=2.0):
+    return "".join(f"epoch {n} loss {level + 1 / n:.4f}\n" for n in range(1, last + 1))
+
+
+def steps_in_epochs(last):
+    return "step,epoch,loss\n" + "".join(f"{n},{n // 5 + 1},{3 + 1 / (n + 1):.4f}\n" for n in range(5 * last))
+
+
+def banner(run_id):
+    return f"wandb: Run data is saved locally in /w/wandb/run-20260301_100000-{run_id}\n"
+
+
 def rewards(key, numbers, gain=0):
     return f"{key},reward\n" + "".join(f"{n},{n * 7 % 5 + gain * n}\n" for n in numbers)
 
@@ -25,13 +37,29 @@ FILES = {
     "silent/cpu_102.out": loop(1, 130, level=2.1),
     "silent/cpu_103.out": loop(1, 190, level=2.2),
     "done/cpu_101.out": loop(1, 150),
-    "done/cpu_102.out": loop(1, 130, level=2.1),
     "done/cpu_103.out": loop(1, 190, level=2.2) + "Training complete.\n",
     "brief/cpu_101.out": loop(1, 50),
     "brief/cpu_102.out": loop(1, 30, level=2.1),
     "brief/cpu_103.out": loop(1, 90, level=2.2),
     "twice/cpu_101.out": loop(1, 50),
     "twice/cpu_102.out": loop(1, 50, level=2.1),
+    "pair/cpu_101.out": loop(1, 150),
+    "pair/cpu_102.out": loop(1, 130, level=2.1),
+    "epochs/cpu_101.out": epochs(14),
+    "epochs/cpu_102.out": epochs(19, level=2.1),
+    "tracked/cpu_101.out": banner("qq") + loop(1, 20),
+    "tracked/cpu_102.out": banner("rr") + loop(1, 30, level=2.1) + TIME_LIMIT,
+    "tracked/cpu_103.out": banner("ss") + loop(1, 40, level=2.2),
+    "tries/vit/try1/train.log": loop(1, 30),
+    "tries/vit/try2/train.log": loop(26, 60),
+    "hashes/gpt_9f3a61c2/train.log": loop(1, 30),
+    "hashes/gpt_07be44d1/train.log": loop(26, 60),
+    "finer/one/pretrain-l2.out": epochs(6),
+    "finer/one/jepa_r0.csv": steps_in_epochs(6),
+    "finer/two/deep.out": epochs(7),
+    "finer/two/deep.csv": steps_in_epochs(7),
+    "finer/two/wide.out": epochs(8, level=1.5),
+    "finer/two/third.csv": steps_in_epochs(9).replace(",3.", ",4."),
     "killed/gpu_101.out": loop(1, 50) + TIME_LIMIT,
     "killed/gpu_102.out": loop(1, 30, level=2.1),
     "killed/gpu_103.out": loop(1, 90, level=2.2),
@@ -51,6 +79,7 @@ FILES = {
     "kinds/a/ppo_test_actions.csv": rewards("step", range(40)),
     "kinds/b/eval_curve.csv": rewards("step", range(0, 4000, 100)),
     "kinds/c/test_agent.csv": rewards("step", range(40), gain=1),
+    "kinds/e/eval_results.csv": rewards("step", range(50, 250, 50), gain=1),
     "kinds/d/books.log": "".join(f"step {n}000 tokens={n * 911} disk={n}.5\n" for n in range(1, 9)),
 }
 
@@ -74,9 +103,24 @@ def last_steps(scanned, folder):
 
 def test_jobs_that_all_end_in_silence_retire_nothing(scanned):
     assert last_steps(scanned, "silent") == [[130], [150], [190]]
+    assert last_steps(scanned, "pair") == [[130], [150]]
+    assert last_steps(scanned, "epochs") == [[14], [19]]
     assert last_steps(scanned, "twice") == [[50], [50]]
     assert last_steps(scanned, "killed") == last_steps(scanned, "brief") == [[90]]
     assert last_steps(scanned, "done") == [[190]]
+
+
+def test_a_job_with_a_tracker_id_of_its_own_is_retired_only_if_it_died(scanned):
+    assert last_steps(scanned, "tracked") == [[20], [40]]
+
+
+def test_a_table_of_steps_goes_with_the_one_log_of_epochs_that_it_could_belong_to(scanned):
+    query = "select run, len(files), last_step from jobs where contains(file, '/finer/') order by run"
+
+    assert scanned.rows(query) == [("deep", 2, 7), ("pretrain-l2", 2, 6), ("third", 1, 44), ("wide", 1, 8)]
+    assert (
+        scanned.column("select max(step) from curves where run = 'deep' group by metric order by 1")[0] == 7
+    )
 
 
 def test_a_seam_between_two_records_is_no_gap(scanned):
@@ -85,8 +129,13 @@ def test_a_seam_between_two_records_is_no_gap(scanned):
     ]
 
 
-def test_folders_that_are_named_with_job_ids_carry_each_other_on(scanned):
-    assert last_steps(scanned, "ids") == [[30, 60]]
+def test_folders_that_are_named_with_ids_or_tries_carry_each_other_on(scanned):
+    assert (
+        last_steps(scanned, "ids")
+        == last_steps(scanned, "hashes")
+        == last_steps(scanned, "tries")
+        == [[30, 60]]
+    )
 
 
 def test_a_wandb_folders_name_tells_its_run_id(scanned):
@@ -105,5 +154,6 @@ def test_episodes_of_a_test_and_counts_of_tokens_are_no_training(scanned):
         "ppo_test_actions": "other",
         "eval_curve": "training",
         "test_agent": "training",
+        "eval_results": "other",
         "books": "other",
     }

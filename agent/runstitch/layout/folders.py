@@ -9,15 +9,17 @@ _ROOT = re.compile(
     r"/(logs(/attempt_\d+|/(std)?(out|err)|/output|/error)?|\d+(-\d+)?-logs|checkpoint-\d+|training_logs)$"
 )
 _COUNTER = re.compile(
-    r"(?:(?<=train)|(?<=training)|(?<=run)|(?<=exp)|(?<=log)|(?<=nohup)|(?<=out)|(?<=output))"
+    r"(?:(?<=train)|(?<=training)|(?<=run)|(?<=exp)|(?<=log)|(?<=nohup)|(?<=out)|(?<=output)|(?<=[-_]try))"
     r"(?<!dropout)(?:[-_.]?\d{1,3}(?!\d))+$"
     r"|(?<!seed)(?<!fold)(?<!trial)(?<![^a-z]lr)(?<![^a-z]bs)(?<!^lr)(?<!^bs)(?<!\de)[-_]\d{1,3}$",
     re.I,
 )
 _JOB_ID = re.compile(
-    r"(?<!seed|step|teps|iter|ckpt|size)[-_][1-9]\d{4,8}(?<!000)$|^[1-9]\d{4,8}(?<!000)[-_](?=[a-z])", re.I
+    r"(?<!seed|step|teps|iter|ckpt|size)[-_][1-9]\d{4,8}(?<!000)$|^[1-9]\d{4,8}(?<!000)[-_](?=[a-z])"
+    r"|[-_](?=\d*[a-f])(?=[a-f]*\d)(?!\d+e\d+$)[0-9a-f]{7,40}$",
+    re.I,
 )
-"""As in the folders `gpt_4810233` and `4810233_gpt`. People count steps and samples in thousands."""
+"""As in the folders `gpt_4810233`, `4810233_gpt` and `gpt_9f3a61c2`. People count steps in thousands."""
 
 
 class Folders(NamedTuple):

@@ -20,6 +20,10 @@ _EVALUATION = re.compile(
     r"(?<![a-z])(eval(s|uate|uation)?|infer(ence)?|test[-_](results?|metrics|summary|scores|actions))(?![a-z])",
     re.I,
 )
+_RESULTS = re.compile(
+    r"(?<![a-z])(eval(uation)?|test|inference)[-_](results?|summary|scores|actions|predictions)(?![a-z])",
+    re.I,
+)
 _STREAM_NAMES = ("", "slurm", "err", "error", "log", "out", "output", "stderr", "stdout", "ray-driver")
 
 
@@ -55,7 +59,7 @@ class Place(Struct, frozen=True):
     is_log: bool
     says_resume: bool
     purpose: str | None
-    """`training` or `other`, if the name tells."""
+    """`training` or `other`, if the name tells. `results` for a file of what a test found."""
 
 
 @functools.lru_cache(maxsize=16)
@@ -114,7 +118,11 @@ def place_of(path: str, settings: LayoutSettings, is_tracked: bool = False) -> P
         ),
         is_log=is_log,
         says_resume=bool(words["resume"].find(f"{name} {named}")),
-        purpose=_purpose(f"{named} {name}" if is_generic else named, words),
+        purpose=(
+            "results"
+            if _RESULTS.search(name) and "train" not in name.lower()
+            else _purpose(f"{named} {name}" if is_generic else named, words)
+        ),
     )
 
 
