@@ -11,7 +11,13 @@ select
     counts_finer(part, host) is true as is_finer,
     -- Two writers of one kind that log the same thing are two jobs, unless their values show otherwise.
     coalesce(
-        part.kind = host.kind and part.split is not distinct from host.split and common_keys(part, host) > 0.5, false
+        part.kind = host.kind and part.split is not distinct from host.split and common_keys(part, host) > 0.5
+        -- `scores.jsonl` picks a few of the keys of `metrics.jsonl`.
+        and (
+            part.is_log or part.job_name = host.job_name
+            or 3 * least(len(part.metrics), len(host.metrics)) > greatest(len(part.metrics), len(host.metrics))
+        ),
+        false
     ) as are_alike
 from nearby_parts
 left join value_matches as matches on matches.part_id = part.part_id and matches.host_id = host.part_id;

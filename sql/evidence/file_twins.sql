@@ -1,10 +1,11 @@
--- A log, its .err twin and the logs of the other ranks. Each attempt goes with the same attempt in the leading file.
+-- A log, its .err twin and the logs of the other ranks, or the lines of a chart.
+-- Each attempt goes with the same attempt in the leading file.
 select true as is_needed from scoped_parts group by twin_key having min(file_id) < max(file_id) limit 1;
 
 insert into file_clues (part_id, host_id, strength, reason)
 with ranked as (
     select
-        part_id, file_id, twin_key, rank, seniority, generation, ordinal, seen_at, ending, first_time,
+        part_id, file_id, twin_key, rank, seniority, generation, ordinal, seen_at, ending, first_time, chart_line,
         -- `rank_8` and `rank_16` are arms of a sweep.
         min(rank) over twins = 0 or max(rank) over twins - min(rank) over twins < count(distinct rank) over twins
             as are_ranks,
@@ -25,7 +26,11 @@ select
     twin.part_id,
     leader.part_id,
     100,
-    if(twin.rank is distinct from leader.rank, 'it is of another process', 'it has the same name')
+    case
+        when coalesce(twin.chart_line, leader.chart_line) is not null then 'one writer opened both'
+        when twin.rank is distinct from leader.rank then 'it is of another process'
+        else 'it has the same name'
+    end
 from twins as twin
 join twins as leader on leader.file_id = twin.leading_file
 where twin.file_id <> twin.leading_file

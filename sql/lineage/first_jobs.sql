@@ -4,7 +4,7 @@ create or replace temp table first_jobs as
 with recursive jobs as materialized (
     select
         job_id, parent, family, position, is_trained, is_exported,
-        has_own_launch and (has_points or tracker_id is not null) as stands_alone,
+        has_own_launch and (has_points or tracker_id is not null) or (is_completed and has_points) as stands_alone,
         retries.other_id as retried,
         fork_clues.reason as fork_reason
     from ordered_jobs

@@ -52,7 +52,7 @@ members (part_id, job_id, host_id, from_step, to_step, series) as (
 
 select
     part_id, job_id, min(host_id) as host_id, min(from_step) as from_step, max(to_step) as to_step,
-    min(series) as series,
+    coalesce('/' || any_value(chart_line), min(series)) as series,
     part_id <> job_id and not any_value(is_log) as is_side_file
 from members
 join scoped_parts using (part_id)

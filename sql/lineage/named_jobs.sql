@@ -22,7 +22,9 @@ select
     case
         when purpose = 'results' then false
         when purpose = 'other' then bool_or(
-            len([m for m in metrics if regexp_matches(m, '(?i)loss|lr|learn|grad|train')]) > 0
+            len([m for m in metrics if regexp_matches(m, '(?i)lr|learn|grad|train')]) > 0
+            -- A checkpoint that is only evaluated has a loss too, which does not fall.
+            or len([m for m in metrics if m ilike '%loss%']) > 0 and (not says_resumed or opening - closing > 3 * noise)
             -- An evaluation has rewards too: one for each episode, and they do not improve.
             or len([m for m in metrics if m ilike '%rew%']) > 0 and (step_interval > 1 or closing - opening > 3 * noise)
         ) over namesakes is true

@@ -22,5 +22,6 @@ create table part_places (
     twin_key varchar,
     is_log boolean,
     says_resume boolean,
-    purpose varchar
+    purpose varchar,
+    chart_line varchar
 );

@@ -32,6 +32,20 @@ def scanned(tmp_path_factory):
             write_events(space, "processes", 9000 * job + delay, tag, steps)
     for folder, tag in [("lines", "lr"), ("lines/loss_train", "loss"), ("lines/loss_val", "loss")]:
         write_events(space, folder, 0, tag, range(1, 11))
+    for opened in (0, 9000):
+        space.write(f"bare/events.out.tfevents.{START + opened}.node", "")
+        for delay, (folder, tag) in enumerate(
+            [("loss_train", "loss"), ("loss_val", "loss"), ("acc/top1", "acc")]
+        ):
+            write_events(
+                space,
+                f"bare/{folder}",
+                opened + 200 * delay,
+                tag,
+                range(opened // 900 + 1, opened // 900 + 11),
+            )
+    for folder in ("reward_plain", "reward_shaped"):
+        write_events(space, f"sweep/{folder}", 0, "reward", range(1, 11))
     for split in ("train", "validation"):
         write_events(space, f"keras/20260501-014600/{split}", 0, "epoch_loss", range(10))
     for job, last in enumerate([3, 40, 60]):
@@ -43,11 +57,14 @@ def scanned(tmp_path_factory):
 
 def test_each_folder_is_one_run(scanned):
     assert scanned.rows("select run, jobs, last_step from runs where run not like 'again%' order by run") == [
+        ("bare", 2, 20),
         ("dated", 2, 59),
         ("keras", 1, 9),
         ("lines", 1, 10),
         ("processes", 2, 59),
         ("redone", 2, 59),
+        ("reward_plain", 1, 10),
+        ("reward_shaped", 1, 10),
     ]
 
 
@@ -72,4 +89,5 @@ def test_one_tag_in_several_folders_is_several_series(scanned):
     query = "select list(distinct metric order by metric) from curves where run = ?"
 
     assert scanned.column(query, "lines") == [["loss/train", "loss/val", "lr"]]
+    assert scanned.column(query, "bare") == [["acc/top1", "loss/train", "loss/val"]]
     assert scanned.column(query, "keras") == [["epoch_loss", "validation/epoch_loss"]]

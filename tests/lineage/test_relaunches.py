@@ -1,5 +1,7 @@
 """Folders in which launches of one name follow each other, and the jobs that lie beside them."""
 
+import json
+
 import pytest
 
 from support.logs import TIME_LIMIT
@@ -18,6 +20,10 @@ def epochs(last, level=2.0):
 
 def steps_in_epochs(last):
     return "step,epoch,loss\n" + "".join(f"{n},{n // 5 + 1},{3 + 1 / (n + 1):.4f}\n" for n in range(5 * last))
+
+
+def json_lines(keys, numbers):
+    return "".join(json.dumps({"step": n} | dict.fromkeys(keys, 1 / n)) + "\n" for n in numbers)
 
 
 def banner(run_id):
@@ -60,6 +66,15 @@ FILES = {
     "finer/two/deep.csv": steps_in_epochs(7),
     "finer/two/wide.out": epochs(8, level=1.5),
     "finer/two/third.csv": steps_in_epochs(9).replace(",3.", ",4."),
+    "dreamer/metrics.jsonl": json_lines(
+        ["loss", "lr", "kl", "score"], [*range(10, 400, 10), *range(300, 600, 10)]
+    ),
+    "dreamer/scores.jsonl": json_lines(["score"], [*range(13, 400, 10), *range(303, 600, 10)]),
+    "validated/sft_101.out": loop(1, 30) + "Training complete.\n",
+    "validated/sft_102.out": "".join(f"{{'eval_loss': 2.{n}, 'epoch': {n}.0}}\n" for n in (1, 2, 3))
+    + "{'train_runtime': 99.5, 'train_loss': 2.1, 'epoch': 3.0}\n",
+    "kinds/f/eval_101.out": "Resuming from checkpoint best.pt\n" + loop(1, 30, done=9000),
+    "kinds/g/eval_linear_101.out": "Resuming from checkpoint best.pt\n" + loop(1, 30),
     "killed/gpu_101.out": loop(1, 50) + TIME_LIMIT,
     "killed/gpu_102.out": loop(1, 30, level=2.1),
     "killed/gpu_103.out": loop(1, 90, level=2.2),
@@ -123,6 +138,19 @@ def test_a_table_of_steps_goes_with_the_one_log_of_epochs_that_it_could_belong_t
     )
 
 
+def test_a_table_of_a_few_keys_goes_with_the_table_of_all(scanned):
+    assert scanned.rows(
+        "select len(files), first_step from jobs where run = 'dreamer' order by position"
+    ) == [
+        (2, 10),
+        (2, 300),
+    ]
+
+
+def test_a_completed_job_that_logged_only_validation_is_a_run_of_its_own(scanned):
+    assert scanned.column("select count(distinct run) from jobs where contains(file, '/validated/')") == [2]
+
+
 def test_a_seam_between_two_records_is_no_gap(scanned):
     assert scanned.rows("select parent, doubt from jobs where job = 'seam/det_103'") == [
         ("seam/det_102", None)
@@ -155,5 +183,7 @@ def test_episodes_of_a_test_and_counts_of_tokens_are_no_training(scanned):
         "eval_curve": "training",
         "test_agent": "training",
         "eval_results": "other",
+        "eval": "other",
+        "eval_linear": "training",
         "books": "other",
     }

@@ -60,6 +60,8 @@ class Place(Struct, frozen=True):
     says_resume: bool
     purpose: str | None
     """`training` or `other`, if the name tells. `results` for a file of what a test found."""
+    chart_line: str | None = None
+    """The name of the one line of a chart that an event file holds."""
 
 
 @functools.lru_cache(maxsize=16)
@@ -102,7 +104,7 @@ def place_of(path: str, settings: LayoutSettings, is_tracked: bool = False) -> P
         date=date,
         launch_numbers=folders.launch_numbers
         + numbers(date, name.removeprefix(kin_name), process, folder[len(root) :]),
-        opened_at=int(event_file[1]) if event_file and event_file[1] else None,
+        opened_at=opened_at(path),
         job_name=None if is_nameless else (name if is_log else stem) or "log",
         unsplit_name=words["everyday"].remove(unsplit).strip("-_. "),
         kin_name=None if is_nameless else "" if _is_everyday(kin_name, words) else kin_name,
@@ -124,6 +126,11 @@ def place_of(path: str, settings: LayoutSettings, is_tracked: bool = False) -> P
             else _purpose(f"{named} {name}" if is_generic else named, words)
         ),
     )
+
+
+def opened_at(path: str) -> int | None:
+    event_file = _EVENT_FILE.search(posixpath.basename(path))
+    return int(event_file[1]) if event_file and event_file[1] else None
 
 
 def _is_everyday(name: str, words: dict[str, Words]) -> bool:
