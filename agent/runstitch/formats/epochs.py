@@ -75,7 +75,7 @@ class EpochCounter(Struct, omit_defaults=True):
         """Add the epochs that another job did, if these first rows show how long one is."""
         for last, new in pairwise(positions):
             if last.epoch is not None and new.epoch == last.epoch + 1 and new.count <= last.count:
-                self.restarts, self.length = True, last.count + (self.stride if new.count == 0 else 0)
+                self.restarts, self.length = True, self._length(last.count, new.count)
                 self.offset = max((self.epoch or 0) - self.first_epoch, 0) * self.length
                 return
 
@@ -106,8 +106,13 @@ class EpochCounter(Struct, omit_defaults=True):
         elif epoch < last_epoch:
             self.offset = max(self.offset - (last_epoch - epoch) * self.length, 0)
         elif self.restarts and new.count <= self.count:
-            self.length = self.count + (self.stride if new.count == 0 else 0)
+            self.length = self._length(self.count, new.count)
             self.offset += self.length
+
+    def _length(self, last: int, first: int) -> int:
+        """That of an epoch, by its last count and the next one's first: the stride goes on across them."""
+        has_shifted = first != self.first_count and first < self.stride < last
+        return last + (self.stride - first if has_shifted or not first else 0)
 
     def step_of(self, position: Position) -> int:
         """A row that had to wait may be of an earlier epoch."""

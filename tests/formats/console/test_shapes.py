@@ -227,6 +227,23 @@ TRAINERS = {
     "a message in JSON": ('{{"level": "INFO", "message": "step {n} loss {v}"}}\n', "loss"),
     "Russian": ("Эпизод {n} завершён, награда: {v}\n", "награда"),
     "Spanish": ("Época {n}/50 - Pérdida: {v}\n", "Pérdida"),
+    "keras-rl": (
+        "Interval {n} ({n}000 steps performed)\n12{n} episodes - episode_reward: {v} [-2.0, 5.0]\n",
+        "episode_reward",
+    ),
+    "below an epoch's full bar": (
+        "\rEpoch {n}: 100%|##| 9/9 [00:09<00:00, 1it/s]\n"
+        "\rEpoch 1{n}:   0%|  | 0/9 [00:00<?, ?it/s]\nmAP {v}\n",
+        "mAP",
+    ),
+    "a bar drawn over a longer one": (
+        "\rEpoch: 1 [{n}/90] Loss: {v}: : {n}it [00:02, 2.57it/s]##| 67/67 [02:12<00:00, 5.07it/s]\n",
+        "Loss",
+    ),
+    "a second line that holds a size": (
+        "Iter {n}/90 | Loss: {v}\n[Totals] Loss: {v} | Steps: 200\n",
+        "Loss",
+    ),
     "names that say nothing": ("s:{n} trl:{v} norm:0.5\n", "trl"),
 }
 
@@ -378,6 +395,8 @@ def test_a_trainer_dict_that_counts_its_tokens_is_no_closing_summary():
         "We ran {n} trials, and it was {n}.5 times as fast as the last.",
         "Processed prompts: {n}0%|# | {n}/10 [00:01<00:01, 1.0it/s, est. speed input: {n}.5 toks/s]",
         "Saving checkpoint at epoch {n}, loss 0.{n}",
+        "step {n} done, cost 3{n}.1s",
+        "epoch {n} cost 3{n}.1 seconds",
     ],
 )
 def test_other_output_gives_no_curve_and_no_problem(line):
@@ -462,3 +481,21 @@ def test_rows_of_whole_numbers_under_a_header_are_read():
 def test_a_remark_after_a_bar_does_not_hide_its_loss():
     log = "".join(f"\r 1%|# | {n}/90 [00:14<01:00, 1it/s, loss=0.{n}]frames: 8, size: 1\n" for n in (1, 2, 3))
     assert curves(log) == {"loss": [(1, 0.1), (2, 0.2), (3, 0.3)]}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_kinds_of_line_at_one_step_stay_apart(order):
+    lines = ["Iteration {n} lr = 0.01 loss = 0.{n}\n", "        Iteration {n} loss = 9.{n}\n"][::order]
+    found = curves("".join(line.format(n=n) for n in (1, 2, 3) for line in lines))
+    assert found["loss"] == [(n, n / 10) for n in (1, 2, 3)]
+    assert found["other/loss"] == [(n, 9 + n / 10) for n in (1, 2, 3)]
+
+
+def test_a_stride_that_goes_on_across_epochs_gives_their_length():
+    log = "".join(f"epoch={n // 47 + 1}, batch={n % 47}, loss=0.{n}\n" for n in range(10, 200, 10))
+    assert [step for step, _ in curves(log)["loss"]] == list(range(10, 200, 10))
+
+
+def test_a_validations_batches_are_no_curve_in_a_log_with_no_other():
+    log = "".join(f"[Val] batch {5 * n} | loss=0.{n}\n" for n in range(1, 9))
+    assert [type(it) for it in only(Record | Problem, read(log))] == [Problem]

@@ -256,3 +256,9 @@ def test_a_bar_that_was_drawn_only_once_does_not_hide_the_interval():
     job = without_bar(total=400, logging_steps=10, steps_per_epoch=400, version=4)
     events = read(b"  0%|          | 0/400 [00:00<?, ?it/s]\n" + job.out)
     assert steps_of(trainer_steps(events)) == job.steps
+
+
+def test_an_evaluations_bar_before_the_training_does_not_give_its_total():
+    job = without_bar(total=400, logging_steps=10, steps_per_epoch=400, version=4)
+    bars = b"100%|##########| 25/25 [00:15<00:00, 1.60it/s]\n  0%|          | 0/400 [00:00<?, ?it/s]\n"
+    assert steps_of(trainer_steps(read(bars + job.out))) == job.steps

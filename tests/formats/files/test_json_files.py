@@ -2,6 +2,7 @@ import json
 import math
 
 import pytest
+from msgspec.structs import replace
 
 from runstitch.formats.events import Declared
 from support.file_readers import points, problems, read_file, records
@@ -111,3 +112,22 @@ def test_a_date_that_could_be_either_way_round_is_named_once():
     content = "".join(json.dumps({"step": n, "loss": 1, "date": "01/02/2026"}) + "\n" for n in (1, 2))
     [(line, message)] = problems("m.jsonl", content)
     assert line == 1 and "day and month" in message
+
+
+def test_generations_in_one_array_are_read_as_those_a_line():
+    rows = [{"step": n // 2, "prompt": "6*7?", "completion": "42", "reward": n} for n in range(4)]
+    as_lines = records("generations.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    as_array = records("generations.jsonl", json.dumps(rows))
+    assert [replace(it, format="jsonl") for it in as_array] == as_lines != []
+    assert records("rollouts.jsonl", json.dumps(rows)) == []
+
+
+def test_lists_in_a_section_are_read_under_its_name():
+    history = {"config": {"lr": 0.1}, "steps": [5, 10], "train": {"loss": [2, 1]}}
+    assert points("log.json", json.dumps(history)) == [(5, "train/loss", 2), (10, "train/loss", 1)]
+
+
+def test_rewards_that_nothing_counts_are_numbered_in_lists_and_tables_alike():
+    expected = [(1, "reward", 4), (2, "reward", 2)]
+    assert points("log.json", '{"reward": [4, 2]}') == expected
+    assert points("log.csv", "date,reward\n2026-03-01,4\n2026-03-02,2\n") == expected

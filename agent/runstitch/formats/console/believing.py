@@ -1,10 +1,11 @@
 """Decides which kinds of line are curves, and reports those that look like results and never became one."""
 
+import re
+
 from msgspec import Struct, field
 
 from runstitch.formats import vocabulary as words
 from runstitch.formats.console.kinds import RECENT_ROWS, Kind, once_an_epoch
-from runstitch.formats.console.leftovers import CALL, Leftovers
 from runstitch.formats.console.log import Log
 from runstitch.formats.console.loop import Loop
 from runstitch.formats.console.row import BORROWED, HEADING, NEIGHBOUR, NUMBERED, UNNAMED, Row
@@ -20,14 +21,19 @@ _MAX_WAITING_RESULTS = 3000
 _ROWS_OF_A_BAR = 40
 _ROWS_TO_NUMBER = 8
 _LONGEST_LIST = 64
+_FEWEST_OTHER_LINES = 6
+_MOST_LISTED = 6
+_CALL = re.compile(r"\w\(\w+=")
+"""How a model's layers and settings are printed."""
+_OTHER = "other"
+"""The prefix of a line that only lacks some names of another line at the same step."""
 
 
 class Kinds(Struct, omit_defaults=True):
     by_name: dict[str, Kind] = {}
     loop: Loop = field(default_factory=Loop)
-    leftovers: Leftovers = field(default_factory=Leftovers)
     prefixes: dict[str, str] = {}
-    """By label, for rows of one kind that share their steps."""
+    """By wording, for rows of one kind that share their steps."""
 
     def named(self, name: str) -> Kind:
         if name not in self.by_name:
@@ -41,26 +47,31 @@ class Kinds(Struct, omit_defaults=True):
         """Report a row, or let it wait. Return whether its kind is believed."""
         kind = self.named(row.meaning.kind)
         row = kind.part_epoch_from_step(row)
-        if row.label != kind.label and (prefix := self._new_prefix(row, kind)):
-            self.prefixes[row.label], row = prefix, row.prefixed(prefix)
+        if row.wording != kind.label and (prefix := self._new_prefix(row, kind, log)):
+            self.prefixes[row.wording], row = prefix, row.prefixed(prefix)
             kind = self.named(row.meaning.kind)
-        kind.label = row.label
+        kind.label = row.wording
         if kind.key:
             self.loop.emit(kind, row, log)
         else:
             self._wait(kind, row, log)
         return bool(kind.key)
 
-    def _new_prefix(self, row: Row, kind: Kind) -> str:
+    def _new_prefix(self, row: Row, kind: Kind, log: Log) -> str:
         """The words that tell a row from the last one at the same step, such as an environment's name."""
-        if row.is_bar or row.label in self.prefixes or len(self.prefixes) >= _MAX_KINDS // 2:
+        if row.is_bar or row.wording in self.prefixes or len(self.prefixes) >= _MAX_KINDS // 2:
             return ""
         key = kind.key or next(iter(row.meaning.counters), NEIGHBOUR)
         last, new = kind.waiting[-1].position(key) if kind.waiting else kind.last, row.position(key)
-        is_same_step = last and new and new.order == last.order
-        return (
-            " ".join(it for it in row.label.split() if it not in kind.label.split()) if is_same_step else ""
-        )
+        if not (last and new and new.order == last.order):
+            return ""
+        own, others = row.wording.split(), kind.label.split()
+        if row.label or new.unit != STEP or key in BORROWED:
+            return " ".join(it for it in row.label.split() if it not in others)
+        if set(own) > set(others) and kind.waiting and not kind.waiting[-1].label:
+            self.prefixes[kind.label] = _OTHER
+            self.add(kind.waiting.pop().prefixed(_OTHER), log)
+        return _OTHER if set(own) < set(others) else ""
 
     def _wait(self, kind: Kind, row: Row, log: Log) -> None:
         rows, meaning = kind.waiting, row.meaning
@@ -89,7 +100,6 @@ class Kinds(Struct, omit_defaults=True):
             return
         if (counter := self.loop.counter_for(kind, key, log)) is not None:
             kind.key, kind.counter, kind.unread = key, counter, kind.dropped
-            self.leftovers = Leftovers()
             is_main = kind.waiting[-1].meaning.kind == self.loop.main
             self._release(list(self.by_name.values()) if is_main else [kind], log)
 
@@ -157,19 +167,16 @@ class Kinds(Struct, omit_defaults=True):
             if kind.waiting and not (_is_glimpse(kind) and self.loop.has_steps(log)):
                 self._judge(kind, log, can_wait=False)
         has_curve = bool(log.memory.claimed_by) or any(kind.key for kind in self.by_name.values())
-        missed = [
-            (it.unread, *it.sample) for it in self.by_name.values() if _is_missed(it, has_curve=has_curve)
-        ]
-        if not (missed or has_curve):
-            missed = [(it.count, it.line, it.sample) for it in self.leftovers.recurring()]
-        for count, line, sample in missed:
+        missed = [it for it in self.by_name.values() if _is_missed(it, has_curve=has_curve)]
+        for kind in sorted(missed, key=_worth, reverse=True)[:_MOST_LISTED]:
+            count, (line, sample) = kind.unread, kind.sample
             lines = f"{count:,} lines look like results and were"
             lines = lines if count > 1 else "1 line looks like results and was"
             log.emit(Problem(line, f"{lines} not{UNREAD}{sample}"))
 
 
-def _worth(kind: Kind) -> tuple[bool, bool, int]:
-    return bool(kind.key), _has_counter(kind), kind.unread
+def _worth(kind: Kind) -> tuple[bool, bool, bool, int]:
+    return bool(kind.key), _has_counter(kind), kind.names_results, kind.unread
 
 
 def _has_counter(kind: Kind) -> bool:
@@ -190,9 +197,9 @@ def _is_missed(kind: Kind, *, has_curve: bool) -> bool:
     recurs, sample = kind.unread > 2 and kind.varies, kind.sample[1]
     if kind.key:
         return recurs
-    if (words.says_other_work(sample) and not words.is_trained_key(sample)) or CALL.search(sample):
+    if (words.says_other_work(sample) and not words.is_trained_key(sample)) or _CALL.search(sample):
         return False
     if not (has_curve or recurs) and kind.names_results:
         return any(_gives_loss(row) and not row.meaning.split for row in kind.waiting)
-    may_be_curve = kind.unread >= _ROWS_TO_NUMBER or _has_counter(kind)
+    may_be_curve = kind.unread >= _FEWEST_OTHER_LINES or _has_counter(kind)
     return recurs and (kind.names_results or (may_be_curve and not has_curve))

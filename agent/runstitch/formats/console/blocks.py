@@ -117,8 +117,8 @@ class Block(Struct, omit_defaults=True):
             self.sections = [each for each in self.sections if each[0] < len(section[1])][:MAX_DEPTH]
             if section[3] is not None:
                 self.sections.append((len(section[1]), section[2] + "/"))
-        if row is None or row.is_opaque or row.label or row.totals or UNNAMED in "".join(row.numbers):
-            is_text = section is not None and (row is None or row.is_opaque or len(row.numbers) < 2)
+        if row is None or row.label or row.totals or UNNAMED in "".join(row.numbers):
+            is_text = section is not None and (row is None or len(row.numbers) < 2)
             return {} if is_text and (self.numbers or (section and section[3] is not None)) else None
         if len(row.numbers) > 1 and any(map(counter_in, row.numbers)):
             return None

@@ -3,59 +3,34 @@
 import re
 from functools import lru_cache
 
-from msgspec import Struct
-
 from runstitch.formats import vocabulary as words
 from runstitch.formats.console.line import Line
-from runstitch.formats.console.pairs import count_prose
-from runstitch.formats.masking import excerpt
+from runstitch.formats.console.pairs import FRACTION, count_prose
+from runstitch.formats.console.row import UNNAMED, Row
 
 _MEASUREMENT = re.compile(
-    r"(?<![\d.])(?<!\d:)\d++\.\d++"
-    r"(?!\.\w| ?(?:[mµun]?s|secs?|seconds|min\w*|[kKMG]i?[Bb]?|\w+/s)\b|%\|)"
+    rf"{FRACTION.pattern}(?! ?(?:[mµun]?s|secs?|seconds|min\w*|[kKMG]i?[Bb]?|\w+/s)\b|%\|)"
 )
 """A decimal that is no time, size, speed or version."""
-CALL = re.compile(r"\w\(\w+=")
-"""How a model's layers and settings are printed."""
-_MAX_KINDS = 24
-_MOST_LISTED = 3
-_FEWEST_LINES = 6
+_REPEATS_RESULTS = re.compile(r"\| *0+/|it/s|s/it|ETA: |^wandb: |\{")
+_ZEROS = str.maketrans("123456789", "0" * 9)
 
 
-class Leftover(Struct, array_like=True):
-    line: int
-    sample: str
-    first_values: int
-    count: int = 0
-    changes: int = 0
-
-
-class Leftovers(Struct, omit_defaults=True):
-    by_wording: dict[str, Leftover] = {}
-
-    def add(self, line: Line) -> None:
-        body = line.body[:400]
-        if not (values := _MEASUREMENT.findall(body)):
-            return
-        wording, kinds = _wording_of(re.sub(r"\d+", "0", body)), self.by_wording
-        if wording is None or line.is_code:
-            return
-        digits = sum(int(value.replace(".", "")[:15]) for value in values)
-        if wording not in kinds:
-            if len(kinds) >= _MAX_KINDS:
-                del kinds[min(kinds, key=lambda it: kinds[it].changes)]
-            kinds[wording] = Leftover(line.number, excerpt(line.text), digits)
-        kinds[wording].count += 1
-        kinds[wording].changes += digits != kinds[wording].first_values
-
-    def recurring(self) -> list[Leftover]:
-        kinds = (it for it in self.by_wording.values() if it.count >= _FEWEST_LINES and it.changes > 1)
-        return sorted(kinds, key=lambda it: -it.changes)[:_MOST_LISTED]
+def leftover(line: Line, *, needs_result: bool) -> tuple[Row, bool] | None:
+    """A row that stands for a line which could not be read, and whether the line names a result."""
+    body = line.body[:400]
+    wording, names_result = _wording_of(body.translate(_ZEROS))
+    if wording is None or (needs_result and not names_result) or line.is_code:
+        return None
+    total = sum(map(float, _MEASUREMENT.findall(body)))
+    return Row({UNNAMED: total}, wording, line=line.number, last_line=line.number), names_result
 
 
 @lru_cache(maxsize=1024)
-def _wording_of(text: str) -> str | None:
-    """The letters that lines of one kind open with. None for those that cannot be results."""
-    is_prose = count_prose(text) > 2 and not words.is_training_key(text)
-    is_other = is_prose or words.says_other_work(text) or CALL.search(text)
-    return None if is_other else re.sub(r"[\W\d]+", "", text)[:24]
+def _wording_of(text: str) -> tuple[str | None, bool]:
+    """The letters that lines of one kind open with, unless they cannot be results; and if they name one."""
+    if not _MEASUREMENT.search(text) or (count_prose(text) > 2 and not words.is_training_key(text)):
+        return None, False
+    is_aside = words.says_not_measuring(text) or _REPEATS_RESULTS.search(text)
+    is_result = words.is_objective_key(text) if words.is_schedule_key(text) else words.is_result_key(text)
+    return re.sub(r"[\W\d]+", "", text)[:24], is_result and not is_aside

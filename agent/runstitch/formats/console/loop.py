@@ -90,7 +90,12 @@ class Loop(Struct, omit_defaults=True):
             stride = last.count - positions[-2:][0].count
             has_own_total = last.total and (last.total != self.total if self.main else stride == 1)
             is_off_the_steps = is_in_between or last.count > (memory.last_step or last.count)
-            if last.is_within_epoch or has_own_total or (self.has_steps(log) and is_off_the_steps):
+            if (
+                last.is_within_epoch
+                or last.goes_in_laps
+                or has_own_total
+                or (self.has_steps(log) and is_off_the_steps)
+            ):
                 return None
         is_on_the_steps = last.unit == self.first.unit and (self.main or memory.last_step is not None)
         return OPTIMIZER if is_on_the_steps or not self.has_steps(log) else self._own_counter(last, row)

@@ -22,7 +22,7 @@ _TOKEN = re.compile(
 _VALUE = re.compile(
     rf"(?<![^\s:=\[(#|])(?<!\d:)(?<!==)(?<!\b[Tt]op )(?!\d+[dhm] ?\d+[hms]\b)"
     rf"(?:{WRAPPER}(?P<wrapped>{NUMBER})\.?\]?(?:,(?:[^()]|\(\)){{0,120}})?\)|(?P<number>{NUMBER})"
-    rf"(?:(?P<unit>{UNIT})| (?:{UNIT}|tokens(?:/\w{{1,8}})?|seconds)(?= ?(?:$|[|,;(]|\. )))?"
+    rf"(?:(?P<unit>{UNIT})| (?:{UNIT}|tokens(?:/\w{{1,8}})?)(?= ?(?:$|[|,;(]|\. )))?"
     r"(?P<of>\]? ?(?:/|of) *\[?(?:(?P<total>\d+)|\?+|\d+[kKM]))?"
     r"(?: ?(?:\( *(?=\d+%\))|(?(of)= ?|(?!)))(?P<share>\d+)(?:%\)?)?| ?\([ \d.,%e+-]{1,30}\))?)"
     r"(?=$|[\s|;!)\]}±]|\*(?!\S)|\+/?-|[,.:](?!\d)|(?<=\d)\[)(?=(?P<closed>\.? {0,8}\])?)"
@@ -33,6 +33,9 @@ _REWORDINGS = {
     r"\N{FULLWIDTH COMMA}": ", ",
     r"第 ?(\d+) ?[轮輪]": r" epoch \1 ",
     r"第 ?(\d+) ?个?(回合)": r" \2 \1 ",
+    r"^Interval (\0) \(\0 steps performed\)": r"round \1",  # keras-rl
+    r"(?<=\0) (?:(ms)|(s)(?:ec(?:ond)?s?)?)(?= ?(?:$|[|,;(]|\. ))": r"\1\2",
+    r"^\* (?=Acc@|Prec@)": "val: ",  # torchvision's results
     r"\0epoch(?= results|:train:)": "epoch \0",
     r"Batch \[\0-(\d+)\]|:train:\0-(\d+)batch": " Batch \\1\\2 (\0)",  # a range of batches
     r"(?<=[A-Za-z]) ?[-=]{1,9}> ?(?=\0)|(?<=[A-Z]{3})-(?=\d+\.\d+(?!\S))": ": ",
@@ -66,7 +69,7 @@ _LOGGERS_FIELDS = re.compile(r".{0,100}?\s(?:INFO|DEBUG):?\s")
 _MAY_INTRUDE = re.compile(
     r"slurmstepd|srun: |pid=|Warning: |\[rank|Traceback|\d(?:INFO|WARNING|ERROR|wandb:)|-\d\d-\d\d"
 )
-_FRACTION = re.compile(r"(?<![\d.])(?<!\d:)(?<!\w[-_])(?<!\b[a-z])\d++\.\d++(?!\.\w)")
+FRACTION = re.compile(r"(?<![\d.])(?<!\d:)(?<!\w[-_])(?<!\b[a-z])\d++\.\d++(?!\.\w)")
 _MAX_KEY_WORDS = 6
 
 
@@ -83,7 +86,6 @@ class _Template(Struct):
     is_row: bool = False
     needs_fraction: bool = False
     """It is worded as a sentence is, and only a measurement's decimals tell it from one."""
-    may_hold_results: bool = False
     may_be_cut: bool = False
 
     def filled(self, tokens: list[str]) -> Row:
@@ -123,15 +125,8 @@ def row_in(text: str) -> Row | None:
         if row := row_in(re.sub(r"(?<![^\s:=])[^\s:=]*+$", "", whole[0]) if whole[1] else whole[0]):
             row.is_cut = whole[1]
         return row
-    if template.is_row:
-        row = template.filled(parts[1::2])
-        if not template.needs_fraction or "." in "".join(parts[1::2]):
-            return row
-    if not template.may_hold_results:
-        return None
-    fractions = list(map(float, _FRACTION.findall(text, 0, 1000)))
-    label = " ".join([template.label, *filter(words.is_trained_key, template.places)]).strip()
-    return Row({UNNAMED: sum(fractions)}, label, is_opaque=True) if fractions else None
+    is_row = template.is_row and (not template.needs_fraction or "." in "".join(parts[1::2]))
+    return template.filled(parts[1::2]) if is_row else None
 
 
 def _split(text: str) -> tuple[_Template, list[str]]:
@@ -152,11 +147,7 @@ def _template_of(marked: str) -> _Template:
     others = _find_fields(template, plain)
     keys, prose = list(template.places), count_prose(text)
     counters = [key for key in keys if key[0] == UNNAMED or words.counter_in(key)]
-
-    is_numbers = count > 1 and not re.search(r"[^\W\d]{3}|=", _LOGGERS_FIELDS.sub("", text, 1))
-    has_hint = words.is_training_key(text[:300]) or any(map(words.counter_of, _WORD.findall(text[:100])))
-    template.may_hold_results = words.is_result_key(text[:300]) or (prose < 2 and (has_hint or is_numbers))
-    if not (keys or template.may_hold_results):
+    if not keys:
         return template
     template.label = label_of(" ".join(others))
     is_sentence = prose > 1 and not (counters and all(map(words.is_heading_word, template.label.split())))
@@ -169,14 +160,13 @@ def _template_of(marked: str) -> _Template:
     spare = template.label.split()
     if any(map(words.is_result_key, keys)):
         is_sentence |= len(spare) > (4 + 2 * len(keys) if counters else 4)
-    elif count > len(keys) + len(template.totals) or _FRACTION.search(text):
+    elif count > len(keys) + len(template.totals) or FRACTION.search(text):
         # Some numbers have no name, and may be the results.
         is_bare = keys == counters and not spare and _BARE_NUMBERS.search(text)
         is_sentence |= bool(is_bare) or any(map(words.is_result_key, spare))
     opening = f"{others[0]} {counters[0]}" if counters else template.label
     is_aside = CODE.match(text, 0, 200) or words.says_not_measuring(opening)
-    template.may_hold_results &= not is_aside
-    template.is_row = bool(keys) and not (is_sentence or is_aside)
+    template.is_row = not (is_sentence or is_aside)
     is_list = len(keys) > 3 or (f"{UNNAMED}0" in keys and not (spare or template.totals))
     template.is_terse = (template.is_terse or is_list) and len(spare) < 2 and not words.says_other_work(text)
     return template

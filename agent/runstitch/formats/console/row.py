@@ -15,6 +15,8 @@ UNNAMED = "#"
 BAR_COUNT = UNNAMED + "bar"
 BORROWED = HEADING, NEIGHBOUR, NUMBERED = "^heading", "^neighbour", "^numbered"
 """The keys of counters that are not in the row itself."""
+_SIZE = 6
+"""The rank of a counter that as often holds a size."""
 
 
 class Meaning(Struct, frozen=True):
@@ -45,8 +47,6 @@ class Row(Struct, array_like=True, dict=True):
     """The 500 of `step 10/500`."""
     is_terse: bool = True
     """It is so plainly a list of names and numbers that none of them needs to be a known result."""
-    is_opaque: bool = False
-    """It holds results that cannot be told apart, or is a sentence about them."""
     is_cut: bool = False
     is_redrawn: bool = False
     is_indented: bool = False
@@ -62,11 +62,16 @@ class Row(Struct, array_like=True, dict=True):
 
     @cached_property
     def meaning(self) -> Meaning:
-        return _meaning_of(tuple(self.numbers), tuple(self.totals), self.label)
+        return _meaning_of(tuple(self.numbers), tuple(self.totals), tuple(self.time_units), self.label)
 
     @property
     def is_bar(self) -> bool:
         return BAR_COUNT in self.numbers
+
+    @property
+    def wording(self) -> str:
+        """What tells it from other rows of its kind."""
+        return self.label or " ".join(self.numbers)
 
     def position(self, key: str | None = None) -> Position | None:
         """Where the row stands, if `key` is its counter. By default the likeliest is."""
@@ -98,13 +103,15 @@ def unit_in(key: str) -> str:
 
 
 @lru_cache(maxsize=512)
-def _meaning_of(keys: tuple[str, ...], with_totals: tuple[str, ...], label: str) -> Meaning:
+def _meaning_of(
+    keys: tuple[str, ...], with_totals: tuple[str, ...], durations: tuple[str, ...], label: str
+) -> Meaning:
     named = {key: counter for key in keys if (counter := words.counter_in(key))}
     outer = next((key for key in named if named[key].unit != STEP and not key.endswith("s")), "")
     plain = [key for key in keys if key not in with_totals and key[0] != UNNAMED]
     recorded = tuple(key for key in plain if key != outer and not words.is_identifier_key(key))
     metrics = tuple(key for key in recorded if key not in named)
-    measured = tuple(key for key in metrics if not words.is_schedule_key(key))
+    measured = tuple(key for key in metrics if not (words.is_schedule_key(key) or key in durations))
     results = tuple(filter(words.is_result_key, measured))
     if not results and words.is_loss_key(label.rpartition(" ")[2]):  # `losses = {'GAN': 3.7}`
         results = measured
@@ -121,7 +128,7 @@ def _meaning_of(keys: tuple[str, ...], with_totals: tuple[str, ...], label: str)
             return 0
         is_size = name.endswith("s") or (is_inner and named[outer].unit == EPISODE)  # `Episode 3: step=200`
         if is_size and key not in with_totals:
-            return 6
+            return _SIZE
         return 1 if name.startswith("train") else 3 if "batch" in name else 2
 
     # `[3/8] acc=0.5` counts the tasks of an evaluation.
@@ -132,5 +139,6 @@ def _meaning_of(keys: tuple[str, ...], with_totals: tuple[str, ...], label: str)
     split = "" if BAR_COUNT in keys else split_of_row(results or metrics, " ".join(opening))
     # With no name for a counter, the first field may be one, and the same in lines of several kinds.
     first = next(iter(results or metrics[not counters :] or metrics), "")
-    kind = f"{unit_in(counters[0]) if counters else ''}|{split}|{BAR_COUNT in keys:d}|{first[:40]}"
+    counted = f"{unit_in(counters[0])} {rank(counters[0]) == _SIZE:d}" if counters else ""
+    kind = f"{counted}|{split}|{BAR_COUNT in keys:d}|{first[:40]}"
     return Meaning(kind, counters, outer, metrics, recorded, split, bool(results), names_training)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from runstitch.formats import vocabulary as words
 from runstitch.formats.console.believing import Kinds
 from runstitch.formats.console.kinds import RECENT_ROWS
+from runstitch.formats.console.leftovers import leftover
 from runstitch.formats.console.line import Line
 from runstitch.formats.console.listener import Listener
 from runstitch.formats.console.log import Log, Memory
@@ -79,11 +80,13 @@ class Shapes(Listener):
             return False
         if arm := _ARM.search(line.text[:120].lower()):
             self.kinds.loop.arm = arm[0]
-        if not self.kinds.loop.has_steps(log):
-            self.kinds.leftovers.add(line)
-        row = self.syntax.read(line)
-        if row is None or not _may_matter(row):
-            line.is_idle = not arm and self.syntax.title_line != line.number
+        row, left = self.syntax.read(line), None
+        may_be_curve = row and (row.meaning.names_results or row.is_terse)
+        is_listable = not (self.syntax.block or (row and may_be_curve and row.meaning.metrics))
+        if is_listable and (left := leftover(line, needs_result=self.kinds.loop.has_steps(log))):
+            self.kinds.named(f"?{left[0].label}").count_unread(left[0], line, names_results=left[1])
+        if row is None or not (may_be_curve or row.meaning.counters):
+            line.is_idle = not (arm or left) and self.syntax.title_line != line.number
             return False
         self._follow_the_trainer(log)
         if line.may_be_numbered and not log.memory.claimed_by and self._is_numbered(row, int(line.label)):
@@ -110,14 +113,13 @@ class Shapes(Listener):
 
     def _take(self, row: Row, line: Line, log: Log) -> bool:
         """Sort a row into results, a heading or a mention. Return whether it is part of a curve."""
-        if prefix := self.kinds.prefixes.get(row.label):
+        if prefix := self.kinds.prefixes.get(row.wording):
             row = row.prefixed(prefix)
         meaning = row.meaning
         row.estimated_time = None if row.time else log.time_near(line)
-        if row.is_opaque or (log.memory.claimed_by and (row.is_bar or not meaning.names_results)):
-            if row.is_opaque or (meaning.names_results and not meaning.split and not log.is_bystander(line)):
-                is_result = meaning.names_results or words.is_result_key(row.label)
-                self.kinds.named(f"?{row.label[:60]}").count_unread(row, line, names_results=is_result)
+        if log.memory.claimed_by and (row.is_bar or not meaning.names_results):
+            if meaning.names_results and not meaning.split and not log.is_bystander(line):
+                self.kinds.named(meaning.kind).count_unread(row, line, names_results=True)
             return False
         opens_epoch = meaning.counters[:1] == (meaning.epoch_key,) and not (meaning.split or row.label)
         # `Epoch 3/90, lr 0.1` is a heading too.
@@ -158,8 +160,6 @@ class Shapes(Listener):
     def _take_mention(self, row: Row, line: Line, log: Log) -> None:
         """A wordy line is no curve, but may lend its step to results. `Step 2: GRPO` says too little."""
         meaning, loop = row.meaning, self.kinds.loop
-        if meaning.names_training or (_has_hint(row) and any(value % 1 for value in row.numbers.values())):
-            self.kinds.named(f"?{meaning.kind}").count_unread(row, line, names_results=False)
         needs_steps = (not loop.main or loop.key in BORROWED) and not log.memory.claimed_by
         if needs_steps and len(row.numbers) > 1 and not meaning.split and (position := row.position()):
             self._stand_at(position, row.last_line, log, is_first=self.latest is None)
@@ -223,18 +223,6 @@ class Shapes(Listener):
         self._place_redrawn(log)
         self._place_earlier_rows(None, log)
         self.kinds.close(log)
-
-
-def _may_matter(row: Row) -> bool:
-    meaning = row.meaning
-    says_something = meaning.names_results or meaning.names_training or meaning.counters
-    return bool(says_something or row.is_opaque or row.is_terse or _has_hint(row))
-
-
-def _has_hint(row: Row) -> bool:
-    """Whether a wordy row could be results. One in another language could, whatever it says."""
-    is_foreign = len(row.numbers) > 1 and not "".join([row.label, *row.numbers]).isascii()
-    return bool(row.meaning.split or is_foreign or words.counter_of(row.label.partition(" ")[0]))
 
 
 def _counts(row: Row) -> tuple[object, ...]:

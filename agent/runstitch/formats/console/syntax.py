@@ -11,7 +11,7 @@ from runstitch.formats.console.line import Line, without_logger_prefix
 from runstitch.formats.console.literals import Flattener, Malformed, parse_dict
 from runstitch.formats.console.numbers import parse_number
 from runstitch.formats.console.pairs import count_prose, label_of, row_in
-from runstitch.formats.console.row import BAR_COUNT, Row
+from runstitch.formats.console.row import BAR_COUNT, UNNAMED, Row
 from runstitch.formats.console.times import find_time
 
 _MAX_LENGTH = 20_000
@@ -66,17 +66,18 @@ class Syntax(Struct, omit_defaults=True):
             return None
         body = without_logger_prefix(line.text.rpartition("\b")[2])
         if _MAY_BE_BAR.search(body) and (bar := _BAR.search(body, 0, 2000)):
-            row = self._in_bar(body, bar)
+            row = self._in_bar(body[: bar.start()].rstrip(": "), bar)
+            after = row_in(without_logger_prefix(body[bar.end() :])) if bar.end() < len(body) else None
+            if after and (row is None or _names_results(after)):
+                row = after  # A bar hides no results that are printed after it.
         elif "{" in body and (start := _DICT.search(body)):
             row = self._in_dict(line, body[: start.start()], body[start.start() :])
         elif keras := _KERAS.match(body):
             if row := row_in(keras[3]) if keras[1] == keras[2] else None:
                 row.is_redrawn = True
-        elif body.startswith(("* Acc@", "* Prec@")):
-            row = row_in("val: " + body)  # torchvision's results
         elif (row := self._under_header(body)) is None and body and not self._opens_block(line, body):
             row = row_in(body)
-            has_no_results = row is None or row.is_opaque or all(map(words.counter_in, row.numbers))
+            has_no_results = row is None or all(map(words.counter_in, row.numbers))
             if has_no_results and not self._is_header(body) and _is_title(body):
                 self.title, self.title_line = words.split_of(body), line.number
         return row and self._located(row, line)
@@ -114,26 +115,26 @@ class Syntax(Struct, omit_defaults=True):
                 return row
         return None
 
-    def _in_bar(self, text: str, bar: re.Match[str]) -> Row | None:
-        """A bar is a row where it shows a loss or the like, and hides none that is printed after it."""
-        description, after = text[: bar.start()].rstrip(": "), without_logger_prefix(text[bar.end() :])
-        row = row_in(after) if after else None
-        if row and not row.is_opaque and (not bar["postfix"] or any(map(words.is_result_key, row.numbers))):
-            return row
+    def _in_bar(self, description: str, bar: re.Match[str]) -> Row | None:
+        """A bar is a row where it shows a loss or the like."""
         if row := self._under_header(description):
             row.is_redrawn = True
             return row
         postfix, count = bar["postfix"] or bar["results"] or "", int(bar["count"] or bar["endless"] or 0)
         may_show_results = (count or bar["results"]) and (postfix or "." in description)
-        if self._is_header(description) or not may_show_results:
+        if self._is_header(description):
             return None
+        if not may_show_results:  # An epoch's full bar heads its results. The next may open before they come.
+            row = row_in(description) if bar["count"] == bar["total"] else None
+            return row if row and row.meaning.epoch_key and not row.meaning.metrics else None
         row = row_in(f"{description} | {postfix}")
-        if row is None or row.is_opaque or not (row.is_terse or any(map(words.is_result_key, row.numbers))):
+        if row is None or not (row.is_terse or _names_results(row)):
             return None
         if words.is_validation_key(" ".join([row.label, *filter(words.counter_in, row.numbers)])):
             return None
         row.is_redrawn = True
-        if count:  # Over a stream of data, Lightning's stays at 0.
+        # Over a stream of data, Lightning's stays at 0. A count with a total says more than one without.
+        if count and (bar["total"] or UNNAMED not in "".join(row.totals)):
             row.numbers[BAR_COUNT] = count
         if bar["total"]:
             row.totals[BAR_COUNT] = int(bar["total"])
@@ -142,8 +143,7 @@ class Syntax(Struct, omit_defaults=True):
     def _in_dict(self, line: Line, head: str, text: str) -> Row | None:
         if count_prose(head) > 1 or words.says_not_measuring(head) or line.is_code:
             return None
-        row = row_in(head.rstrip(":=, ")) if head else None
-        row = row if row and not row.is_opaque else Row({}, label_of(head))
+        row = row_in(head.rstrip(":=, ")) or Row({}, label_of(head))
         try:
             numbers = parse_dict(text)
             numbers.pop("", None)
@@ -157,6 +157,10 @@ class Syntax(Struct, omit_defaults=True):
         row.numbers |= numbers
         row.is_terse = len(head.split()) <= 3 and not re.search(r""": ["'][^\d]""", text)
         return row if numbers else None
+
+
+def _names_results(row: Row) -> bool:
+    return any(map(words.is_result_key, row.numbers))
 
 
 def _is_title(text: str) -> bool:

@@ -159,7 +159,8 @@ class TrainingBar(Struct, omit_defaults=True):
 
     def confirm(self, log: Log) -> None:
         """A training dict has come, so the bar that is under way is the training bar."""
-        if self.rival and self.rival.step < self.rival.total and self.rival.step:
+        was_others = self.bar and self.bar.step == self.bar.total and not self.bar.is_confirmed
+        if self.rival and self.rival.step < self.rival.total and (self.rival.step or was_others):
             self._adopt(self.rival, log)
         if self.bar:
             self.bar.is_confirmed = True

@@ -11,13 +11,13 @@ from runstitch.formats.counting import is_step
 from runstitch.formats.events import RECORD, RECORD_NUMBER, Plan, Record, Saved
 from runstitch.formats.files.base import MAX_KEY_LENGTH, MAX_KEYS, NotYet, PassedOver, Sample, Unreadable
 from runstitch.formats.files.json_rows import HEAD_ROWS, flatten, parse_json
+from runstitch.formats.files.jsonl import JsonlReader
 from runstitch.formats.files.layout import NO_STEP, Layout
-from runstitch.formats.files.rows import RowReader
 
 _LONGEST_CUT_TOKEN = 32
 
 
-class JsonDocumentReader(RowReader):
+class JsonDocumentReader(JsonlReader):
     """Reads a list of rows, or one list for each metric. Lines are the rows' positions."""
 
     kind = "json"
@@ -69,20 +69,21 @@ class JsonDocumentReader(RowReader):
             self.report(error.lineno, f"the file is not JSON: {error.msg.removesuffix(' at')}")
 
     def _read_document(self, document: dict[str, Any]) -> None:
-        if "log_history" in _lists_in(document):
+        lists = _lists_in(document)
+        if "log_history" in lists:
             self._read_trainer_state(document)
             return
         reason = PassedOver(NO_STEP)
-        for history in _lists_in(document).values():
+        for history in (each for key, each in lists.items() if key in document):
             try:
-                self._survey(history)
+                self.refuse_conversation(_as_object(history[0] if history else None))
+                self.survey_objects(history[:HEAD_ROWS], _as_object)
                 self._read_rows(history)
             except PassedOver as error:
                 reason = error
         if not self.events:
-            nested = document.get("history")
             with suppress(PassedOver):
-                self._read_columns(_lists_in(nested if isinstance(nested, dict) else document))
+                self._read_columns({key.removeprefix("history/"): each for key, each in lists.items()})
         if not self.events:
             raise reason
 
@@ -107,28 +108,14 @@ class JsonDocumentReader(RowReader):
         even = {key: values for key, values in columns.items() if len(values) == length}
         if any(isinstance(values[0], dict) for values in even.values()):
             return
-        if counters:
-            self._survey(_transposed(even))
-        elif length > 1 and any("loss" in key.lower() or "reward" in key.lower() for key in even):
-            self.layout, self.arm_keys = Layout(), []
-        else:
-            return
+        self.survey_objects(islice(_transposed(even), HEAD_ROWS), _as_object)
         self._read_rows(_transposed(even))
         if uneven := len(columns) - len(even):
             self.report(None, f"{uneven} of the lists are left out: they do not have {length} values")
 
-    def _survey(self, history: Iterable[Any]) -> None:
-        head = []
-        for fields in islice(history, HEAD_ROWS):
-            with suppress(Unreadable):
-                if isinstance(fields, dict):
-                    head.append(flatten(fields, 0))
-        self.survey(head)
-
     def _read_rows(self, history: Iterable[Any]) -> None:
         self.line = 0
-        objects = (fields if isinstance(fields, dict) else {} for fields in history)
-        self.read_each(objects, lambda fields: self.take(flatten(fields, self.line)))
+        self.read_each(map(_as_object, history), self.take_object)
 
 
 class TrainerStateReader(JsonDocumentReader):
@@ -153,7 +140,13 @@ class TrainerStateReader(JsonDocumentReader):
 
 
 def _lists_in(document: dict[str, Any]) -> dict[str, list[Any]]:
-    return {key: value for key, value in document.items() if isinstance(value, list)}
+    """Those at the top, and those in a section, as `train/loss`."""
+    inner = {f"{name}/{key}": it for name in document for key, it in _as_object(document[name]).items()}
+    return {key: value for key, value in (inner | document).items() if isinstance(value, list)}
+
+
+def _as_object(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
 
 
 def _transposed(columns: dict[str, list[Any]]) -> Iterable[dict[str, Any]]:

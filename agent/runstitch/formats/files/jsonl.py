@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, ClassVar
 
 from runstitch.formats.counting import is_step
 from runstitch.formats.events import Plan, Problem, Record
-from runstitch.formats.files.base import PassedOver, Sample, Unreadable
+from runstitch.formats.files.base import PassedOver, Sample, T, Unreadable
 from runstitch.formats.files.json_rows import HEAD_ROWS, BeyondLimit, flatten, parse_json
 from runstitch.formats.files.layout import Layout, find_layout
 from runstitch.formats.files.lines import complete_lines, first_lines, is_terminated
@@ -27,7 +27,7 @@ _CONVERSATION_KEYS = (
 
 class JsonlReader(RowReader):
     kind = "jsonl"
-    samples = (
+    samples: ClassVar[Sequence[Sample]] = (
         Sample(
             "metrics.jsonl",
             b'{"config": {"lr": 0.1}, "steps": 900}\n'
@@ -72,13 +72,20 @@ class JsonlReader(RowReader):
 
     def _begin(self, data: bytes, is_final: bool) -> None:
         # Rollouts are long, so they are told by their first row rather than after many.
-        first, holds_samples = _first_object(data, is_final), _GENERATIONS.search(self.name)
-        if _is_conversation(first) and not (holds_samples and "step" in first):
+        self.refuse_conversation(_first_object(data, is_final))
+        self.survey_objects(first_lines(data, HEAD_ROWS, is_final), _parse_line)
+
+    def refuse_conversation(self, first: dict[str, Any]) -> None:
+        texts = {key for key, value in first.items() if isinstance(value, str | list)}
+        is_curve = "loss" in first or ("step" in first and _GENERATIONS.search(self.name))
+        if not is_curve and any(texts.issuperset(keys.split()) for keys in _CONVERSATION_KEYS):
             raise PassedOver("a dataset or rollouts")
+
+    def survey_objects(self, opening: Iterable[T], parse: Callable[[T], dict[str, Any]]) -> None:
         head, is_beyond_limit = [], False
-        for line in first_lines(data, HEAD_ROWS, is_final):
+        for each in opening:
             try:
-                if fields := _parse_line(line):
+                if fields := parse(each):
                     head.append(flatten(fields, 0))
             except Unreadable as error:
                 is_beyond_limit |= isinstance(error, BeyondLimit)
@@ -86,15 +93,18 @@ class JsonlReader(RowReader):
             self.layout = Layout("step")  # Each row's problem is then reported in its place.
         else:
             self.survey(head)
-        if holds_samples:
+        if _GENERATIONS.search(self.name):
             self.layout.counter, self.arm_keys = REWARD_CALL, []
 
     def _read_line(self, line: bytes) -> None:
         if self.is_log and not line.lstrip().startswith(b"{"):
             self.read_as_console(line)
-            return
+        else:
+            self.take_object(_parse_line(line))
+
+    def take_object(self, fields: dict[str, Any]) -> None:
         holds_samples = self.layout.counter == REWARD_CALL
-        row = flatten(_parse_line(line), self.line, has_free_text=holds_samples)
+        row = flatten(fields, self.line, has_free_text=holds_samples)
         # LLaMA-Factory repeats the planned length on every row.
         if "current_steps" in row.numbers and is_step(row.numbers.get("total_steps", -1)):
             total = int(row.numbers.pop("total_steps"))
@@ -143,8 +153,3 @@ def _first_object(data: bytes, is_final: bool) -> dict[str, Any]:
     with suppress(Unreadable):
         return _parse_line(b"".join(first_lines(data, 1, is_final)))
     return {}
-
-
-def _is_conversation(fields: dict[str, Any]) -> bool:
-    texts = {key for key, value in fields.items() if isinstance(value, str | list)}
-    return "loss" not in fields and any(texts.issuperset(keys.split()) for keys in _CONVERSATION_KEYS)

@@ -157,8 +157,11 @@ def _layout_by_values(rows: Sequence[Row], is_training: bool) -> Layout:
     curve = [row.numbers for row in rows if any(map(words.is_trained_key, row.numbers))]
     step_key = counting.rising_field(curve)
     has_epoch = any(words.plain_name(key) == words.EPOCH for row in rows for key in row.numbers)
-    is_bare_loss = all(not row.texts and any(map(words.is_loss_key, row.numbers)) for row in rows)
-    if step_key or (has_epoch and is_training) or (is_bare_loss and len(rows) > 2):
+    is_bare = all(
+        all(map(words.is_time_key, row.texts)) and any(map(words.is_objective_key, row.numbers))
+        for row in rows
+    )
+    if step_key or (has_epoch and is_training) or (is_bare and len(rows) > 1):
         return Layout(step_key)
     raise PassedOver(NO_STEP)
 

@@ -25,13 +25,13 @@ class ScalarRecords(Struct):
 
     def add(self, scalars: Iterable[Scalar]) -> list[Event]:
         events: list[Event] = []
-        values = self.values
+        values, last = self.values, self.step
         for line, time, step, key, value in scalars:
-            if step != self.step or key in values or len(values) == MAX_KEYS:
-                if step == self.step and key.endswith("epoch") and values.get(key) == value:
+            if step != last or key in values or len(values) == MAX_KEYS:
+                if step == last and key.endswith("epoch") and values.get(key) == value:
                     continue  # A Trainer adds it to each evaluation, and to its summary.
                 events += self._place()
-                self.line, self.time, self.step, values = line, time, step, self.values
+                self.line, self.time, self.step, values, last = line, time, step, self.values, step
             values[key] = value
         return events
 

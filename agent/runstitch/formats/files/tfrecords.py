@@ -54,18 +54,18 @@ def _take_whole(data: bytes, position: int, found: list[bytes | Unreadable]) -> 
     """Add records while they are whole, and return where they end. Checksums are compared at once."""
     import numpy as np
 
-    messages, checksums, size = [], [], len(data)
+    messages, ends, last_end = [], [], len(data) - _CHECKSUM_BYTES
     while (length := record_length(data[position : (start := position + HEADER_BYTES)])) is not None:
-        end = start + length
-        if length > _LARGEST_MESSAGE or end + _CHECKSUM_BYTES > size:
+        if (end := start + length) > last_end or length > _LARGEST_MESSAGE:
             break
         position = end + _CHECKSUM_BYTES
         messages.append(data[start:end])
-        checksums.append(data[end:position])
-    computed = _masked(np.fromiter(map(crc32c, messages), np.uint32))
+        ends.append(end)
+    computed = _masked(np.fromiter(map(crc32c, messages), np.uint32, len(messages)))
+    stored = np.ndarray(last_end + 1, "<u4", data, strides=(1,))[ends]
     first = len(found)
     found += messages
-    for wrong in np.flatnonzero(computed != np.frombuffer(b"".join(checksums), "<u4")):
+    for wrong in np.flatnonzero(computed != stored):
         found[first + wrong] = Unreadable("the record is left out: its checksum is wrong")
     return position
 
