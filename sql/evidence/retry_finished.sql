@@ -9,11 +9,14 @@ from (
             when are_siblings then null
             when chain.is_completed and chain.last_step + job.stride < other_chain.last_step
                 then 'it completed short of the chain before it'
+            -- Whatever failed may have come after the training, as an evaluation does.
+            when job.slurm_id is null and (not other_chain.has_ending or other.ending.kind = 'traceback')
+                and abs(chain.last_step - other_chain.last_step) <= other_chain.last_step / 100
+                and chain.last_step >= 10 * job.stride
+                then 'it ends at the same step as the chain before it'
             when other_chain.has_ending then null
             when not other.is_log and (chain.last_step <= outgrown_after or not job.is_ordered)
                 then 'nothing shows that the chain before it died'
-            when chain.last_step = other_chain.last_step and chain.last_step >= 10 * job.stride and job.slurm_id is null
-                then 'it ends at the same step as the chain before it'
         end as reason
     from retry_pairs
 )

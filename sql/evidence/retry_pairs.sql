@@ -61,7 +61,10 @@ select
     job, other, chain, other_chain, are_siblings, turn, other_turn,
     -- A chain that tells no ending died if the next gets past this step. A metrics file of its own may well be a
     -- short training that finished.
-    if(other.is_log or job.file_id = other.file_id, other_chain.last_step, no_ceiling()) as outgrown_after
+    if(other.is_log or job.file_id = other.file_id, other_chain.last_step, no_ceiling()) as outgrown_after,
+    -- People try settings until one runs, and a log that is appended to keeps each try.
+    job.file_id = other.file_id and other_chain.has_ending and other_chain.last_step < chain.last_step / 10
+        as was_false_start
 from pairs
 join ordered_jobs as job on job.job_id = pairs.job_id
 join ordered_jobs as other on other.job_id = pairs.other_id

@@ -8,7 +8,7 @@ from (
             when job.seed <> other.seed or job.replica <> other.replica then 'it has another seed'
             when len(differing(job.subject, other.subject)) > 0
                 then 'it has another ' || differing(job.subject, other.subject)[1]
-            when are_siblings then null
+            when are_siblings or was_false_start then null
             when job.total_steps <> other.total_steps then 'it has another total of steps'
             when job.experiment <> other.experiment then null
             when job.hyperparameters <> other.hyperparameters then 'it has other hyper-parameters'

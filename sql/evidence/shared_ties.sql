@@ -3,7 +3,7 @@ create or replace temp table shared_ties as
 select
     tie, part_ties.kind as tie_kind, is_offer, part_id,
     case part_ties.kind
-        when 'folder' then (not is_log or (is_generic and slurm_id is null)) and first_step is not null
+        when 'folder' then (not is_log or (is_generic and slurm_id is null)) and records > 0
         when 'name' then not is_log
         when 'stem' then split is not null
         else true

@@ -1,5 +1,7 @@
 """Event files, as tensorboardX writes them, among the other files of their jobs."""
 
+from datetime import datetime
+
 import pytest
 from tensorboardX import SummaryWriter
 
@@ -12,13 +14,21 @@ def loss(step):
     return round(5 / (1 + step / 9) + (step * 37 % 11) / 100, 4)
 
 
-def write_events(workspace, folder, opened, tag, steps):
+def write_events(workspace, folder, opened, tag, steps, pace=1):
     path = workspace.logs / folder
     with SummaryWriter(str(path / "new")) as writer:
         for index, step in enumerate(steps):
-            writer.add_scalar(tag, loss(step), step, walltime=START + opened + index)
+            writer.add_scalar(tag, loss(step), step, walltime=START + opened + pace * index)
     [written] = (path / "new").iterdir()
     written.rename(path / f"events.out.tfevents.{START + opened}.node.{tag.replace('/', '_')}")
+
+
+def averages(opened, steps, pace):
+    """From a node whose clock is eight hours ahead."""
+    times = (datetime.fromtimestamp(START + opened + 8 * 3600 + pace * index) for index in range(len(steps)))
+    return "".join(
+        f"{time} step {n} loss {loss(n) + 0.5:.4f}\n" for time, n in zip(times, steps, strict=True)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +56,11 @@ def scanned(tmp_path_factory):
             )
     for folder in ("reward_plain", "reward_shaped"):
         write_events(space, f"sweep/{folder}", 0, "reward", range(1, 11))
+    for job, steps in enumerate([range(1, 31), range(31, 51)]):
+        space.write(f"zoned/train_2026050{job + 1}-0146.log", averages(90_000 * job, steps, pace=20))
+        write_events(space, "zoned/tensorboard", 90_000 * job, "loss", steps, pace=20)
+    space.write("validated/train.log", averages(0, range(1, 31), pace=20))
+    write_events(space, "validated/tensorboard", 0, "val/mAP", [1, 2, 3])
     for split in ("train", "validation"):
         write_events(space, f"keras/20260501-014600/{split}", 0, "epoch_loss", range(10))
     for job, last in enumerate([3, 40, 60]):
@@ -65,6 +80,8 @@ def test_each_folder_is_one_run(scanned):
         ("redone", 2, 59),
         ("reward_plain", 1, 10),
         ("reward_shaped", 1, 10),
+        ("validated", 1, 30),
+        ("zoned", 2, 50),
     ]
 
 

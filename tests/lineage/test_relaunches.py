@@ -7,6 +7,9 @@ import pytest
 from support.logs import TIME_LIMIT
 from support.workspace import Workspace
 
+OUT_OF_MEMORY = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB\n"
+FAILED_EVALUATION = 'Traceback (most recent call last):\n  File "eval.py", line 1\nKeyError: 1\n'
+
 
 def loop(first, last, every=1, level=2.0, done=0):
     return "".join(
@@ -24,6 +27,11 @@ def steps_in_epochs(last):
 
 def json_lines(keys, numbers):
     return "".join(json.dumps({"step": n} | dict.fromkeys(keys, 1 / n)) + "\n" for n in numbers)
+
+
+def attempt(batch_size, last):
+    settings = f"Namespace(batch_size={batch_size}, lr=0.1, depth=2, width=8, heads=2)\n"
+    return settings + loop(1, last, level=2 + batch_size / 100)
 
 
 def banner(run_id):
@@ -75,6 +83,9 @@ FILES = {
     + "{'train_runtime': 99.5, 'train_loss': 2.1, 'epoch': 3.0}\n",
     "kinds/f/eval_101.out": "Resuming from checkpoint best.pt\n" + loop(1, 30, done=9000),
     "kinds/g/eval_linear_101.out": "Resuming from checkpoint best.pt\n" + loop(1, 30),
+    "tuned/train.log": attempt(64, 20) + OUT_OF_MEMORY + attempt(8, 300),
+    "retuned/train.log": attempt(64, 200) + OUT_OF_MEMORY + attempt(8, 300),
+    "rerun/train.log": attempt(8, 300) + FAILED_EVALUATION + attempt(8, 298),
     "killed/gpu_101.out": loop(1, 50) + TIME_LIMIT,
     "killed/gpu_102.out": loop(1, 30, level=2.1),
     "killed/gpu_103.out": loop(1, 90, level=2.2),
@@ -120,6 +131,7 @@ def test_jobs_that_all_end_in_silence_retire_nothing(scanned):
     assert last_steps(scanned, "silent") == [[130], [150], [190]]
     assert last_steps(scanned, "pair") == [[130], [150]]
     assert last_steps(scanned, "epochs") == [[14], [19]]
+    assert last_steps(scanned, "rerun") == [[298], [300]]
     assert last_steps(scanned, "twice") == [[50], [50]]
     assert last_steps(scanned, "killed") == last_steps(scanned, "brief") == [[90]]
     assert last_steps(scanned, "done") == [[190]]
@@ -149,6 +161,11 @@ def test_a_table_of_a_few_keys_goes_with_the_table_of_all(scanned):
 
 def test_a_completed_job_that_logged_only_validation_is_a_run_of_its_own(scanned):
     assert scanned.column("select count(distinct run) from jobs where contains(file, '/validated/')") == [2]
+
+
+def test_a_false_start_in_the_same_file_is_retired_whatever_its_settings(scanned):
+    assert last_steps(scanned, "tuned") == [[300]]
+    assert last_steps(scanned, "retuned") == [[200], [300]]
 
 
 def test_a_seam_between_two_records_is_no_gap(scanned):
