@@ -9,7 +9,7 @@ from (
         job_id,
         family,
         unnest(
-            ['kin' || kin, 'pin' || pinned_run, 'tracker' || tracker_id]
+            ['kin' || wider_kin, 'pin' || pinned_run, 'tracker' || tracker_id]
             -- Two clusters have different paths down to an experiment.
             || [case when (select min(origin) < max(origin) from ordered_jobs) then
                 'cluster' || base_name(experiment) || '/' || label

@@ -20,7 +20,7 @@ select
     from_step
 from agreeing
 where
-    (agrees_to_end or (is_redone and not part.is_log))
+    (agrees_to_end or (is_redone and not part.is_log and (agreeing_steps >= 3 or part.place = host.place)))
     -- Two files of one kind may be a rerun, or a resume that redid its steps exactly.
     and (
         not are_alike

@@ -5,6 +5,8 @@ from (
     select
         job.job_id, other.job_id as other_id,
         case
+            -- W&B calls any clean exit finished, but a script that keeps the run id means one run.
+            when are_siblings and job.tracker_id = other.tracker_id then null
             when other_chain.is_completed then 'the chain before it completed'
             when are_siblings then null
             when chain.is_completed and chain.last_step + job.stride < other_chain.last_step

@@ -103,7 +103,7 @@ counted as (
 leaders as (
     select
         part_id as job_id, file_id, path, origin, kind, declared, generation, ordinal, is_new_training,
-        root, experiment, project, place, kin, launch, launch_numbers, date, opened_at, process, twin_key,
+        root, experiment, project, place, kin, wider_kin, launch, launch_numbers, date, opened_at, process, twin_key,
         metrics, gauge, opening, closing, noise
     from scoped_parts
 ),

@@ -6,6 +6,7 @@ create table part_places (
     project varchar,
     place varchar,
     kin varchar,
+    wider_kin varchar,
     launch varchar,
     launch_series varchar,
     launch_numbers bigint[],

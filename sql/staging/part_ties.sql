@@ -20,7 +20,7 @@ offered as (
         part_id,
         unnest(
             [
-                ('folder', place), ('folder', root), ('kin', kin),
+                ('folder', place), ('folder', root), ('kin', wider_kin),
                 ('launch', place || '/' || nullif(split_part(launch, '/', 1) || date, '')),
                 ('stem', place || '/' || unsplit_name),
                 ('id', slurm_id), ('id', tracker_slurm_id), ('tracker', tracker_id),

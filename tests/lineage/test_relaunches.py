@@ -86,6 +86,16 @@ FILES = {
     "tuned/train.log": attempt(64, 20) + OUT_OF_MEMORY + attempt(8, 300),
     "retuned/train.log": attempt(64, 200) + OUT_OF_MEMORY + attempt(8, 300),
     "rerun/train.log": attempt(8, 300) + FAILED_EVALUATION + attempt(8, 298),
+    "sequels/gpt/train.log": loop(1, 30),
+    "sequels/gpt_longer/train.log": loop(26, 60),
+    "sequels/vit_300ep/train.log": loop(1, 300),
+    "sequels/vit_600ep/train.log": loop(101, 600),
+    "versions/base/train.log": loop(1, 30),
+    "versions/base_v2/train.log": loop(31, 50),
+    "versions/base_v3/train.log": loop(31, 70, level=2.001),
+    f"reopened/{in_wandb(1, 'ff')}": loop(1, 30),
+    f"reopened/{in_wandb(2, 'ff')}": loop(26, 35) + "Training complete.\n",
+    f"reopened/{in_wandb(3, 'ff')}": loop(26, 60, level=2.001),
     "killed/gpu_101.out": loop(1, 50) + TIME_LIMIT,
     "killed/gpu_102.out": loop(1, 30, level=2.1),
     "killed/gpu_103.out": loop(1, 90, level=2.2),
@@ -168,6 +178,11 @@ def test_a_false_start_in_the_same_file_is_retired_whatever_its_settings(scanned
     assert last_steps(scanned, "retuned") == [[200], [300]]
 
 
+def test_a_folder_named_after_another_carries_it_on_only_from_near_its_end(scanned):
+    assert last_steps(scanned, "sequels") == [[30, 60], [300], [600]]
+    assert last_steps(scanned, "versions") == [[30, 50], [70]]
+
+
 def test_a_seam_between_two_records_is_no_gap(scanned):
     assert scanned.rows("select parent, doubt from jobs where job = 'seam/det_103'") == [
         ("seam/det_102", None)
@@ -185,6 +200,7 @@ def test_folders_that_are_named_with_ids_or_tries_carry_each_other_on(scanned):
 
 def test_a_wandb_folders_name_tells_its_run_id(scanned):
     assert last_steps(scanned, "console") == [[25], [30, 60]]
+    assert last_steps(scanned, "reopened") == [[30, 60]]
 
 
 def test_an_offline_run_goes_on_if_its_loss_does(scanned):

@@ -15,6 +15,7 @@ class LayoutSettings(Struct, forbid_unknown_fields=True, frozen=True):
     split: tuple[str, ...] = ()
     everyday: tuple[str, ...] = ()
     resume: tuple[str, ...] = ()
+    sequel: tuple[str, ...] = ()
     training: tuple[str, ...] = ()
     other: tuple[str, ...] = ()
 

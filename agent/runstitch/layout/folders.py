@@ -30,6 +30,8 @@ class Folders(NamedTuple):
     """The experiment's path less its plumbing, so that `logs/a` and `tensorboard/a` are one place."""
     kin: str
     """The place less its dates, job ids and counters, which its relaunches share."""
+    wider_kin: str
+    """The kin less words such as `v2` and `longer`."""
     launch: str
     """The launch folders from the experiment down, each followed by a slash."""
     launch_series: str | None
@@ -75,12 +77,17 @@ def split_folders(path: str, words: dict[str, Words]) -> Folders:
     # A folder that holds only the job's id is that job's, not a launch of its own.
     own = [match for match in own if re.findall(r"\d+", match[0]) != [match.groupdict().get("id")]]
     kin_name = uncounted(_JOB_ID.sub("", rests[depth]), words)
+    wider_name = uncounted(words["sequel"].remove(kin_name), words)
+    above = [rests[d] for d in telling[:-1]]
     kept = [name for name in names[: depth + 1] if not words["plumbing"].is_all_of(name)]
     return Folders(
         experiment="/".join(names[: depth + 1]) or "/",
         project=names[telling[-2]] if len(telling) > 1 else "",
         place="/".join(kept),
-        kin="/".join(filter(None, [*(rests[d] for d in telling[:-1]), kin_name])),
+        kin="/".join(filter(None, [*above, kin_name])),
+        wider_kin="/".join(
+            filter(None, [*above, "" if words["plumbing"].is_all_of(wider_name) else wider_name])
+        ),
         launch="".join(f"{match[0]}/" for match in own),
         launch_series=path[: own[0].start()] if own else None,
         launch_numbers=numbers(*(match[0] for match in launches), rests[depth].removeprefix(kin_name)),

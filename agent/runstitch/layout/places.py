@@ -28,12 +28,13 @@ _STREAM_NAMES = ("", "slurm", "err", "error", "log", "out", "output", "stderr", 
 
 
 class Place(Struct, frozen=True):
-    """The first seven fields are described in `Folders`."""
+    """The first eight fields are described in `Folders`."""
 
     experiment: str
     project: str
     place: str
     kin: str
+    wider_kin: str
     launch: str
     launch_series: str | None
     launch_numbers: list[int]
@@ -99,6 +100,7 @@ def place_of(path: str, settings: LayoutSettings, is_tracked: bool = False) -> P
         project=folders.project,
         place=folders.place,
         kin=folders.kin,
+        wider_kin=folders.wider_kin,
         launch=folders.launch,
         launch_series=folders.launch_series or (f"{folder}/{file_name.replace(date, '')}" if date else None),
         date=date,
