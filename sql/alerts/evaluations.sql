@@ -1,4 +1,9 @@
 -- One row per examined run and evaluation: its score, and the mean reward since the one before, with its variance.
+select true as is_needed from run_roles where role = 'eval_score'
+union all
+select true from runs_to_examine where len(remembered.evaluations) > 0
+limit 1;
+
 create or replace temp table evaluations as
 with scores as (select run, step, value from watched_points where role = 'eval_score' and i is not null),
 

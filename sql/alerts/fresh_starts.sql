@@ -1,4 +1,6 @@
 -- Finds a job that started from scratch and so retired a much longer chain.
+select true as is_needed from settled_jobs where is_far_ahead limit 1;
+
 insert into job_findings by name
 select
     fresh.run, fresh.job, 'superseded' as kind, old.step, fresh.job_key,

@@ -6,6 +6,8 @@ create table stall_alerts (
 
 delete from stall_alerts where run in (select run from changed_runs);
 
+select true as is_needed from job_deadlines limit 1;
+
 insert into stall_alerts by name
 select
     run, job, 'stalled' as kind,

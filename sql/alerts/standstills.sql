@@ -1,4 +1,6 @@
 -- Finds chains that redo the same steps: three or more jobs in a row start from one step, and end about as far.
+select true as is_needed from settled_jobs group by run, start_step having count(*) >= 3 limit 1;
+
 insert into job_findings by name
 with trained as (
     select

@@ -1,4 +1,6 @@
 -- One row per child that must not take its parent's run over, since the parent's later steps are a result too.
+select true as is_needed from parent_pairs where not is_namesake or trained_at_once(other, job) limit 1;
+
 create or replace temp table fork_clues as
 select job_id, other_id, enough()::double as strength, reason
 from (

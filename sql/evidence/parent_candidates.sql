@@ -1,12 +1,23 @@
 -- One row per job that starts midway and other job that it might carry on: the nearest few by each thing that they
 -- share. A parent starts at an earlier step than its child, so no job can be its own ancestor.
 create or replace temp table parent_candidates as
-with jobs as materialized (
+with traced as (
+    -- The job that saved this one's checkpoint is known, so those that stopped short of it need no look.
+    select job_id
+    from ordered_jobs as job
+    semi join (
+        select first_step, own_places, unnest(saved_steps) as step from ordered_jobs where is_trained
+    ) as other on other.step = job.resume_step and other.first_step < job.first_step
+        and list_has_any(other.own_places, job.sought_places)
+),
+
+jobs as materialized (
     select
         job_id, family, pinned_run, origin, file_id, is_fresh, is_trained, is_training, is_exported, is_ordered, position,
         launch_numbers, started_at, slurm_numbers, counter, first_step, last_step, stride, cut, resume_step, saved_steps,
-        list_min(saved_steps) as first_save, list_max(saved_steps) as last_save,
-        count(*) filter (is_trained) over (partition by family order by position) as turn
+        path, list_min(saved_steps) as first_save, list_max(saved_steps) as last_save,
+        count(*) filter (is_trained) over (partition by family order by position) as turn,
+        turn - if(job_id in (from traced), 0, 32) as looks_back_to
     from ordered_jobs
 ),
 
@@ -22,14 +33,16 @@ offers as (
     where is_trained
 ),
 
-nearest as (
-    select distinct job.job_id, other.job_id as other_id, job.family, job.family = other.family as is_same_family
+nearest as materialized (
+    select distinct
+        job.job_id, other.job_id as other_id, job.family, job.family = other.family as is_same_family,
+        other.position, other.started_at, other.slurm_numbers, other.first_step, other.path
     from (from ties join jobs using (job_id) where not is_fresh) as job
     join offers as other using (tie)
     where
         -- In a long chain, most earlier jobs are out of the question.
         (
-            job.family <> other.family or other.turn > job.turn - 32 or other.last_step + other.stride > job.cut
+            job.family <> other.family or other.turn > job.looks_back_to or other.last_step + other.stride > job.cut
             or job.resume_step between other.first_save and other.last_save
         )
         and case
@@ -63,13 +76,11 @@ select
     job_id,
     other_id,
     heirs.heir_id is not null as is_heir,
-    -- 1 for the candidate that started last.
+    -- Of one job's candidates, the one that started last has the lowest.
     row_number() over (
-        partition by job_id
         order by
-            if(are_all_namesakes, position, null) desc,
+            if(job_id in (select job_id from nearest where not is_same_family), null, position) desc,
             started_at desc, slurm_numbers desc, is_same_family desc, position desc, first_step desc, path desc
     ) as age
-from (select *, bool_and(is_same_family) over (partition by job_id) as are_all_namesakes from nearest) as nearest
-join (select job_id as other_id, position, started_at, slurm_numbers, first_step, path from ordered_jobs) using (other_id)
+from nearest
 left join heirs on heirs.heir_id = other_id and heirs.family = nearest.family;

@@ -3,8 +3,10 @@ create or replace temp table parent_pairs as
 with jobs as not materialized (
     -- These only served to find, order and name the job.
     select * exclude (
-        files, declared, ending, scope, project, generation, ordinal, next_generation, order_mtime, launch_numbers,
-        slurm_numbers, twin_key, patterned_name, tracker_name, grew_at, bar_total, logging_steps, saved_steps
+        files, path, root, kind, declared, ending, scope, project, process, purpose, twin_key, patterned_name,
+        tracker_name, generation, ordinal, attempt, next_generation, position, is_ordered, launch_numbers,
+        slurm_numbers, order_mtime, mtime, grew_at, opened_at, bar_total, logging_steps, step_interval, step_source,
+        saved_steps, is_new_training, is_training
     )
     from ordered_jobs
 )

@@ -3,6 +3,8 @@ create table job_deadlines (run varchar, job varchar, stalls_at double, open_unt
 
 delete from job_deadlines where run in (select run from changed_runs);
 
+select true as is_needed from job_endings where may_be_open or held_until is not null limit 1;
+
 insert into job_deadlines by name
 select
     run,

@@ -1,21 +1,10 @@
--- One row per job whose place on its curve rests on a guess.
+-- One row per job that trained, with a `doubt` if its place on its curve rests on a guess.
 create or replace temp table job_doubts as
 with chosen as (
-    select parents.*, other.last_step, other.stride
+    select parents.job_id, strength, reasons, other.last_step, other.stride
     from parents
     join ordered_jobs as other on other.job_id = parents.other_id
     where rank = 1 and strength >= enough()
-),
-
--- An ancestor is no rival: its steps are on the curve either way.
-rivals as (
-    select parents.job_id, arg_min(names.job, parents.rank) as rival
-    from parents
-    join chosen using (job_id)
-    join ancestries using (job_id)
-    join names on names.job_id = parents.other_id
-    where parents.strength >= chosen.strength - 2 and not list_contains(line, parents.other_id)
-    group by parents.job_id
 )
 
 select
@@ -39,7 +28,12 @@ select
         when step_source = 'counted across epochs' and resume_step is null and chosen.last_step >= first_step
             then 'It names no step to resume from. If its epochs count from 0, it is drawn one epoch early.'
     end as doubt
-from ordered_jobs as job
+from (
+    select
+        job_id, counter, step_source, stride, shift, first_step, resume_step, cut, stage_offset, is_exported, is_staged,
+        says_fresh
+    from ordered_jobs
+    where is_trained
+) as job
 left join chosen using (job_id)
-left join rivals using (job_id)
-where is_trained and doubt is not null;
+left join rivals using (job_id);

@@ -104,24 +104,14 @@ leaders as (
     select
         part_id as job_id, file_id, path, origin, kind, declared, generation, ordinal, is_new_training,
         root, experiment, project, place, kin, wider_kin, launch, launch_numbers, date, opened_at, process, twin_key,
-        metrics, gauge, opening, closing, noise
+        metrics, gauge, opening, closing, noise,
+        -- `later_attempts.sql` corrects these where a file holds several jobs.
+        coalesce(declared.mtime, first_mtime) as order_mtime, 1 as attempt, null::integer as next_generation
     from scoped_parts
-),
-
-in_file as (
-    select
-        part_id as job_id,
-        max(coalesce(declared.mtime, first_mtime)) over attempts as order_mtime,
-        row_number() over attempts as attempt,
-        lead(generation) over attempts as next_generation
-    from scoped_parts
-    where part_id in (select job_id from job_parts)
-    window attempts as (partition by file_id, declared.job order by generation, ordinal)
 )
 
 select
     leaders.*,
-    in_file.* exclude (job_id),
     unnest(naming),
     shown.* exclude (job_id, naming, ending),
     said.* exclude (job_id, started_at, completion, twins_cut_off, logged_at),
@@ -137,7 +127,6 @@ select
         else ending
     end as ending
 from leaders
-join in_file using (job_id)
 join said using (job_id)
 join shown using (job_id)
 left join counted using (job_id);

@@ -3,11 +3,7 @@ create or replace temp table named_jobs as
 select
     job_id, array_task, is_exported, patterned_name, scope, label, family, pinned_run, given_name,
     tracker_id is not null and count(*) over (partition by tracker_id) > 1 as keeps_tracker_id,
-    -- Attempts at one job follow each other, whatever its clock says.
-    if(facts.started_at is null, null, max(facts.started_at) over attempts) as started_at,
-    if(facts.trained_from is null, null, greatest(facts.trained_from, lag(trained_until) over attempts))
-        as trained_from,
-    origin, launch_numbers, order_mtime, path, attempt,
+    started_at, trained_from, origin, launch_numbers, order_mtime, path, attempt,
     family as circle,
     if(is_exported, null, try_cast(string_split(slurm_id, '_') as bigint[])) as slurm_numbers,
     nullif(seeds_and_folds(concat_ws('/', root, job_name)) || coalesce(array_task, ''), '') as replica,
@@ -38,11 +34,9 @@ select
         )
     end as is_training
 from job_labels
-join job_facts as facts using (job_id)
+join job_facts using (job_id)
 left join pinned_jobs using (job_id)
-window
-    namesakes as (partition by family),
-    attempts as (partition by file_id, family, declared.job order by attempt)
+window namesakes as (partition by family)
 -- Any text file has a part. It is a job if it shows training or an ending, or is a Slurm log named like one.
 qualify
     has_points or says_fresh or says_resumed or ending.kind <> 'completed'

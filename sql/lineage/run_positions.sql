@@ -1,7 +1,7 @@
 -- One row per job: its run and its place there. The ancestry of a run's tip is its current series.
 create or replace temp table run_positions as
 with ordered as materialized (
-    select * from order_of(run_members) join ancestries using (job_id)
+    select job_id, circle, position, parent, depth, is_pinned, is_trained, has_points from order_of(run_members)
 ),
 
 placed as (
@@ -19,7 +19,7 @@ select
     job_id,
     circle as run,
     is_pinned,
-    row_number() over (partition by circle order by if(is_misordered, len(line), null), placed.position) as position,
+    row_number() over (partition by circle order by if(is_misordered, depth, null), placed.position) as position,
     -- A run in which no job trained shows its newest evaluation.
     row_number() over (
         partition by circle

@@ -13,32 +13,8 @@ create table stitched_parts (
 delete from stitched_parts where part_id in (select part_id from lineage_scope);
 
 insert into stitched_parts by name
-with limits as (
-    -- A candidate may yet come to reach a job's start, and a rival may yet be outgrown.
-    select other.job_id, no_floor() as step from parent_pairs where job.is_trained
-    union all
-    select other_chain.head, no_floor() from retry_pairs where other.trained_until >= job.trained_from - 3600
-    union all
-    select job_id, outgrown_after
-    from (select job.job_id as head, other_chain, outgrown_after from retry_pairs where chain.last_step <= outgrown_after)
-    join (select job_id, unnest(line) as head from ancestries where exists (from retry_pairs)) using (head)
-    where not other_chain.has_ending and not other_chain.is_completed
-),
-
-growing as (
-    select job_id, coalesce(min(step), no_ceiling()) as grows_until
-    from ordered_jobs
-    join run_positions using (job_id)
-    left join limits using (job_id)
-    where is_tip and is_trained and ending is null and declared is null and not is_staged and shift = 0
-        and (select overlap = 'ancestry' from settings)
-    group by job_id
-),
-
 -- Of a file that outlives a job, only the last job grows.
-last_jobs as (
-    select part_id, job_id from job_parts qualify row_number() over (partition by part_id order by to_step desc) = 1
-),
+with last_jobs as (select part_id, arg_max(job_id, to_step) as job_id from job_parts group by part_id),
 
 step_givers as (
     select part_id, job_id
@@ -55,5 +31,5 @@ from part_shapes
 left join last_jobs using (part_id)
 left join run_positions using (job_id)
 left join names using (job_id)
-left join growing using (job_id)
+left join growth_limits using (job_id)
 where part_id in (select part_id from lineage_scope);

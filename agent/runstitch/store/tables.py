@@ -20,8 +20,10 @@ def insert(connection: Connection, table: str, rows: Collection[Any]) -> None:
 
 
 def delete(connection: Connection, table: str, column: str, ids: Iterable[int]) -> None:
-    if listed := ",".join(map(str, ids)):
-        connection.execute(f"delete from {table} where {column} in (select unnest([{listed}]))")
+    if listed := list(ids):
+        # A short list is quickest as it is, and a long one as a text.
+        found = str(listed) if len(listed) < 5 else f"(select unnest('{listed}'::bigint[]))"
+        connection.execute(f"delete from {table} where {column} in {found}")
 
 
 def as_text(text: str) -> str:
