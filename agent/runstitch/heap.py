@@ -5,6 +5,7 @@ import ctypes
 import os
 
 _M_ARENA_MAX = -8
+_CACHES = "glibc.malloc.tcache_count=2000:glibc.malloc.hugetlb=1"
 _TUNABLES, _RESTARTED = "GLIBC_TUNABLES", "_RUNSTITCH_RESTARTED"
 
 
@@ -12,12 +13,12 @@ def restart_with_caches(command: list[str]) -> None:
     """Become `command` again, in the same process. Tunables of the user's own are left as they are.
 
     Planning a query makes and frees thousands of small objects, and glibc keeps only seven of each size at
-    hand. More save a fifth of an update, but can be asked for only as a program starts.
+    hand. More of them, in huge pages, save a quarter of an update, but can be asked for only at the start.
     """
     if os.environ.pop(_RESTARTED, None):
         os.environ.pop(_TUNABLES, None)  # It is not for `after_publish` and other children.
     elif _TUNABLES not in os.environ:
-        added = {_TUNABLES: "glibc.malloc.tcache_count=2000", _RESTARTED: "1"}
+        added = {_TUNABLES: _CACHES, _RESTARTED: "1"}
         with contextlib.suppress(OSError):
             os.execve(command[0], command, os.environ | added)
 

@@ -1,4 +1,6 @@
 -- One row per job of a reshaped run and setting in its configuration dump.
+select true as is_needed from stored_params limit 1;
+
 create or replace temp table changed_dumps as
 select jobs.run, jobs.job, jobs.parent, jobs.position, jobs.retired, params.*
 from stored_params as params

@@ -1,5 +1,5 @@
--- One row per job of a reshaped run that resumed and trained. It redoes the steps from its checkpoint to where the job
--- before it had come.
+-- One row per job of a reshaped run that resumed and trained, unless that lies in the settled past. It redoes the steps
+-- from its checkpoint to where the job before it had come.
 create or replace temp table changed_resumes as
 with trained as (
     select
@@ -16,5 +16,6 @@ select
     run, job, parent, resumed_at as step, first_step, step_interval, step_source, said_step, pace,
     greatest(previous_step - greatest(resumed_at, lowest_step), 0) as steps_redone
 from trained
+join (select run, settled_before from runs_to_examine) using (run)
 left join job_signs using (job)
-where parent is not null and resumed_at is not null;
+where parent is not null and resumed_at >= settled_before;

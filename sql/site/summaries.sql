@@ -20,5 +20,5 @@ sketches as (select run, metric, list(mean order by slice) as sketch from slices
 select run, metric, change, sketch, name as component
 from trends_of(chosen)
 left join sketches using (run, metric)
-left join reward_components_of(chosen) using (run, metric)
+left join {components} using (run, metric)
 order by run, metric;

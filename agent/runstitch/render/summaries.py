@@ -13,6 +13,7 @@ from runstitch.store.engine import Connection
 
 _TRENDING_ROLES = ("reward", "long_term_reward", "loss")
 _SKETCH_HEIGHT = 20
+_NO_COMPONENTS = "(select '' as run, '' as metric, '' as name limit 0)"
 
 
 def add_summaries(connection: Connection, drafts: Sequence[Draft], is_live: bool) -> None:
@@ -69,6 +70,7 @@ def _add_trends(connection: Connection, drafts: Sequence[Draft]) -> None:
         source("summaries"),
         series=filled("run in ({runs}) and metric in ({metrics})", runs=by_run, metrics=wanted),
         materialized=_reading(sum(one.tally.points for one in every if one.metric in wanted)),
+        components=Sql("reward_components_of(chosen)" if parts else _NO_COMPONENTS),
         runs=by_run,
         leads=[lead.metric for lead in leads],
         firsts=[str(lead.tally.first_step) for lead in leads],

@@ -1,7 +1,7 @@
--- One row per resume at which the step count or the learning rate does not go on from where it stood.
-select true as is_needed from changed_resumes limit 1;
+-- One row per resume at which the learning rate does not go on from where it stood.
+select true as is_needed from changed_resumes join run_roles using (run) where role = 'learning_rate' limit 1;
 
-create or replace temp table seam_schedules as
+create or replace temp table seam_rates as
 with rates as (from watched_points where role = 'learning_rate' and isfinite(value)),
 
 steps as (
@@ -32,12 +32,4 @@ where
     and abs(steps.value - coalesce(redone.value, before)) > 0.25 * greatest(steps.value, coalesce(redone.value, before))
     and steps.job not in (
         select job from changed_params where regexp_matches(key, '(?i)(^|[._])(lr|learning_rate|max_steps|schedul)')
-    )
-
-union all
-
-select run, job, 'It resumes from step ' || said_step || ', yet its first step is ' || first_step || '.'
-from changed_resumes
-where
-    step_source <> record_counter()
-    and (first_step < said_step / 2 - step_interval or first_step > 1.5 * said_step + 5 * step_interval);
+    );
