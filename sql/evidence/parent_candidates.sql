@@ -36,7 +36,11 @@ offers as (
 nearest as materialized (
     select distinct
         job.job_id, other.job_id as other_id, job.family, job.family = other.family as is_same_family,
-        other.position, other.started_at, other.slurm_numbers, other.first_step, other.path
+        other.position, other.started_at, other.slurm_numbers, other.first_step, other.path,
+        -- No record is missing between the two. A loop that counts its interval anew in each epoch may skip almost two.
+        job.cut < other.last_step + greatest(other.stride, job.stride)
+        or (job.resume_step is null and job.first_step - other.last_step < 2 * least(other.stride, job.stride))
+            as leaves_no_gap
     from (from ties join jobs using (job_id) where not is_fresh) as job
     join offers as other using (tie)
     where
@@ -75,6 +79,7 @@ nearest as materialized (
 select
     job_id,
     other_id,
+    leaves_no_gap,
     heirs.heir_id is not null as is_heir,
     -- Of one job's candidates, the one that started last has the lowest.
     row_number() over (

@@ -18,7 +18,7 @@ select
     job.family = other.family or is_heir or coalesce(job.pinned_run = other.pinned_run, false)
         or (job.origin <> other.origin and job.label = other.label
             and base_name(job.experiment) = base_name(other.experiment)) is true as is_namesake,
-    coalesce(other.first_step <= job.cut and leaves_no_gap(other, job), false) as reaches,
+    coalesce(other.first_step <= job.cut and leaves_no_gap, false) as reaches,
     job.has_own_launch and job.launch || job.date <> other.launch || other.date as is_another_launch,
     -- The files of launch folders are named alike whatever they train.
     is_namesake and not is_another_launch as is_surely_named

@@ -5,6 +5,7 @@ select
     other_id,
     strength,
     reasons,
+    leaves_no_gap,
     row_number() over (partition by job_id order by round(strength, 6) desc, age) as rank
 from (
     select

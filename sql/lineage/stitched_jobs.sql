@@ -47,12 +47,14 @@ with jobs as (
         parents.reasons,
         first_jobs.apart_because,
         job_doubts.doubt,
+        current_jobs.depth,
         -- A traceback in the twin that the log outlived by minutes did not end the job.
         if(job.ending.kind = 'traceback' and job.mtime > job.ending.mtime + 600 and job.grew_at is not null,
             null, job.ending) as cause,
         job.next_generation > job.generation and job.slurm_id is not null as was_requeued
     from ordered_jobs as job
     join run_positions using (job_id)
+    left join current_jobs using (run, job_id)
     join names using (job_id)
     join first_jobs using (job_id)
     join ancestries using (job_id)
@@ -94,7 +96,7 @@ select
     total_steps,
     counter,
     step_source,
-    is_trained and (run, job_id) not in (select (run, job_id) from current_jobs) as retired,
+    is_trained and depth is null as retired,
     is_tip,
     coalesce(cause.kind, case when is_completed then 'completed' when was_requeued then 'requeued' end)
         as logged_ending,

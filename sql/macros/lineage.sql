@@ -55,11 +55,6 @@ coalesce(
     false
 );
 
--- No record is missing between the two. A loop that counts its interval anew in each epoch may skip almost two.
-create or replace temp macro leaves_no_gap(earlier, later) as
-later.cut < earlier.last_step + greatest(earlier.stride, later.stride)
-or (later.resume_step is null and later.first_step - earlier.last_step < 2 * least(earlier.stride, later.stride));
-
 -- The share of two ranges that lies in both, from 0 to 1.
 create or replace temp macro overlap(from_a, to_a, from_b, to_b) as
 if(
@@ -144,19 +139,18 @@ with signs as (
 untimed as (
     select
         *,
-        row_number() over (
-            partition by circle
-            order by if(have_ids, slurm_numbers, null), launch_numbers, order_mtime, natural_order(path), attempt
-        ) as untimed_position
+        row_number() over so_far as untimed_position,
+        if(have_times, coalesce(started_at, max(started_at) over so_far, 0), null) as order_time
     from signs
+    window so_far as (
+        partition by circle
+        order by if(have_ids, slurm_numbers, null), launch_numbers, order_mtime, natural_order(path), attempt
+        rows unbounded preceding
+    )
 )
 
 select
     * exclude (have_times, have_ids, untimed_position, order_time),
     row_number() over (partition by circle order by order_time, untimed_position) as position,
     have_times or have_ids as is_ordered
-from (
-    select *, if(have_times, coalesce(started_at, max(started_at) over so_far, 0), null) as order_time
-    from untimed
-    window so_far as (partition by circle order by untimed_position)
-);
+from untimed;
