@@ -2,13 +2,15 @@
 -- share. A parent starts at an earlier step than its child, so no job can be its own ancestor.
 create or replace temp table parent_candidates as
 with traced as (
-    -- The job that saved this one's checkpoint is known, so those that stopped short of it need no look.
+    -- An earlier namesake saved this job's checkpoint, so those that stopped short of it need no look.
     select job_id
     from ordered_jobs as job
     semi join (
-        select first_step, own_places, unnest(saved_steps) as step from ordered_jobs where is_trained
-    ) as other on other.step = job.resume_step and other.first_step < job.first_step
+        select family, position, counter, first_step, own_places, unnest(saved_steps) as step from ordered_jobs
+    ) as other on other.family = job.family and other.counter = job.counter and other.step = job.resume_step
+        and other.position < job.position and other.first_step < job.first_step
         and list_has_any(other.own_places, job.sought_places)
+    where pinned_run is null
 ),
 
 jobs as materialized (
