@@ -67,6 +67,8 @@ class Tracker(Struct):
     echoes: list[int] = []
     """Hashes of the latest console records: several ranks print the same line."""
     echo_time: float = 0
+    echoed: list[Record] = []
+    """The latest run of echoes. If other values go on from it, it was the start of a seeded restart."""
     problems: int = 0
     metrics: set[int] = set()
     timing: Timing = msgspec.field(default_factory=Timing)
@@ -191,8 +193,16 @@ class _Pass:
             held.append(fact)
 
     def _on_record(self, record: Record) -> None:
-        if not record.keys or self._is_echo(packed := pack(record)):
+        if not record.keys:
             return
+        echoed, self.tracker.echoed = self.tracker.echoed, []
+        track = self.part.track(record.counter)
+        goes_on = bool(echoed) and echoed[-1].step <= record.step
+        if self._is_echo(packed := pack(record)):
+            self.tracker.echoed = [*echoed[-_ECHO_WINDOW:], record] if goes_on else [record]
+            return
+        if goes_on and track and echoed[0].step < record.step < (track.last_step or 0):
+            self.tracker.held += echoed
         if abs(record.step) > _MAX_STEP:
             self._on_problem(Problem(record.line, f"Step {record.step} is too large to be a step."))
             return

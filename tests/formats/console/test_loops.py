@@ -229,3 +229,10 @@ def test_a_summary_that_names_its_epoch_tells_validation_from_training():
     )
     found = sorted((it.is_validation, it.step, it.values[0]) for it in only(Record, read(log)))
     assert found == [(split, n, split + n / 10) for split in (False, True) for n in (1, 2, 3)]
+
+
+def test_an_undated_seeded_restart_keeps_the_rows_before_its_values_part(workspace):
+    first = "".join(f"step {n} loss 0.{n}\n" for n in range(1, 9))
+    second = "".join(f"step {n} loss 0.{n}{'5' * (n > 3)}\n" for n in range(1, 11))
+    workspace.write("a/train.log", first + second)
+    assert workspace.scan().rows("select first_step, last_step from jobs order by 2") == [(1, 8), (1, 10)]
