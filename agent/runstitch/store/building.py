@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 import duckdb
 
-from runstitch.store.engine import Connection
+from runstitch.store.engine import Connection, run_script
 from runstitch.store.models import Model, graph
 
 Rewrites = Mapping[str, Callable[[str], str]]
@@ -52,7 +52,7 @@ class _Build:
     ) -> None:
         self._connection, self._stale, self._done, self._rewrites = connection, stale, done, rewrites
         self._under_way: list[str] = []
-        self._finds_rows = functools.cache(lambda query: bool(self._execute(query).fetchall()))
+        self._finds_rows = functools.cache(lambda query: bool(run_script(connection, query).fetchall()))
 
     def bring(self, name: str) -> None:
         model = graph().get(name)
@@ -93,7 +93,7 @@ class _Build:
     def _had_rows(self) -> dict[str, bool]:
         """For each table and step that an earlier build left."""
         ours = "duckdb_tables() where database_name in ('memory', 'temp')"
-        return dict(self._execute(f"select table_name, estimated_size > 0 from {ours}").fetchall())
+        return dict(self._connection.execute(f"select table_name, estimated_size > 0 from {ours}").fetchall())
 
     def _bring_all(self, names: Iterable[str]) -> None:
         for name in names:
@@ -101,20 +101,10 @@ class _Build:
 
     def _run(self, model: Model, sql: str) -> None:
         try:
-            self._execute(sql)
+            run_script(self._connection, sql)
         except duckdb.Error as error:
             error.add_note(f"In the SQL model {model.name}")
             raise
-
-    def _execute(self, sql: str) -> Connection:
-        for statement in _parsed(self._connection, sql):
-            self._connection.execute(statement)
-        return self._connection
-
-
-@functools.lru_cache(maxsize=400)
-def _parsed(connection: Connection, sql: str) -> list[duckdb.Statement]:
-    return connection.extract_statements(sql)
 
 
 def _first_step(model: Model) -> str | None:

@@ -1,6 +1,7 @@
 """DuckDB connections that are good neighbours on a login node."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator, Sequence
 
 import duckdb
@@ -27,6 +28,23 @@ def connect(temp_directory: str = "", memory_limit: str = _MEMORY_LIMIT) -> Conn
         }
     )
     return connection.execute("set enable_progress_bar = false")
+
+
+def run_script(connection: Connection, sql: str) -> Connection:
+    """For SQL that is run again and again, and so is worth parsing only once."""
+    for statement in _statements(sql):
+        connection.execute(statement)
+    return connection
+
+
+@functools.lru_cache(maxsize=600)
+def _statements(sql: str) -> list[duckdb.Statement]:
+    return _parser().extract_statements(sql)
+
+
+@functools.cache
+def _parser() -> Connection:
+    return connect()
 
 
 def plan_quickly(connection: Connection) -> None:

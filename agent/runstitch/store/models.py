@@ -24,7 +24,7 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 from typing import Literal, NamedTuple
 
-from runstitch.store.engine import Connection
+from runstitch.store.engine import Connection, run_script
 from runstitch.store.scripts import folders, scripts
 
 Kind = Literal["table", "step", "view"]
@@ -116,7 +116,7 @@ def digest(*kinds: Kind) -> str:
 
 
 def define_tables(connection: Connection) -> None:
-    connection.execute("".join(model.definition for model in graph().values() if model.kind == "table"))
+    run_script(connection, "".join(model.definition for model in graph().values() if model.kind == "table"))
 
 
 def define_views(connection: Connection, names: Iterable[str] | None = None) -> None:
@@ -125,4 +125,4 @@ def define_views(connection: Connection, names: Iterable[str] | None = None) -> 
     wanted = set(views if names is None else names) & set(views)
     for name in TopologicalSorter(views).static_order():
         if name in wanted:
-            connection.execute(graph()[name].definition)
+            run_script(connection, graph()[name].definition)
