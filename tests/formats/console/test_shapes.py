@@ -244,6 +244,19 @@ TRAINERS = {
         "Iter {n}/90 | Loss: {v}\n[Totals] Loss: {v} | Steps: 200\n",
         "Loss",
     ),
+    "Levanter": (
+        "INFO :: Progress on:train {n}.00it/850it rate:1.2s/it elapsed:00:30 postfix:loss={v}\n",
+        "loss",
+    ),
+    "a block below a heading that names a rank": (
+        "[train:816, rank=0] [step={n}/100]\n    train/loss={v}\n",
+        "train/loss",
+    ),
+    "a table below a centred title": (
+        "            Step {n}\n┏━━━━┳━━━┓\n┃ Metric ┃ Value ┃\n┡━━━━╇━━━┩\n│ reward │ {v} │\n└────┴───┘\n",
+        "reward",
+    ),
+    "a heading that names its result": ("*** Evaluating perplexity, Epoch {n}/9 ***\nppl: {v}\n", "ppl"),
     "names that say nothing": ("s:{n} trl:{v} norm:0.5\n", "trl"),
 }
 
@@ -499,3 +512,31 @@ def test_a_stride_that_goes_on_across_epochs_gives_their_length():
 def test_a_validations_batches_are_no_curve_in_a_log_with_no_other():
     log = "".join(f"[Val] batch {5 * n} | loss=0.{n}\n" for n in range(1, 9))
     assert [type(it) for it in only(Record | Problem, read(log))] == [Problem]
+
+
+def test_an_episodes_reward_that_nothing_counts_is_numbered():
+    log = "".join(f"Episode reward: {n}.5\n" for n in range(1, 10))
+    assert curves(log) == {"Episode reward": [(n, n + 0.5) for n in range(1, 10)]}
+
+
+def test_batches_in_headings_go_on_across_epochs():
+    batches = "".join(f"Batch {n}/3\nLoss: 0.{n}\n" for n in (1, 2, 3))
+    assert [step for step, _ in curves(f"Epoch 1/2\n{batches}Epoch 2/2\n{batches}")["Loss"]] == [*range(1, 7)]
+
+
+@pytest.mark.parametrize(
+    "banner", ["  Num Epochs = 112\n", "  Num batches each epoch = 16\n", "Config:\n  seed: 1\n  lr: 0.1\n"]
+)
+def test_settings_above_a_bar_leave_its_steps_alone(banner):
+    log = banner + "".join(BAR.format(n, 0.5, n) for n in (1, 2, 3))
+    assert curves(log)["reward"] == [(n, n) for n in (1, 2, 3)]
+
+
+@pytest.mark.parametrize(("stride", "steps"), [(1, [0, 10, 20]), (5, [0, 5, 15])])
+def test_validations_come_before_their_step_only_where_every_step_is_logged(stride, steps):
+    log = "gradient accumulation steps: 32\n"
+    for n in range(0, 25, stride):
+        log += (f"validation loss: {n}.5\n" + "sample\n" * 6 * bool(n)) * (
+            n % 10 == 0
+        ) + f"step {n} loss 0.{n}\n"
+    assert [step for step, _ in curves(log)["validation loss"]] == steps

@@ -143,7 +143,7 @@ class Kinds(Struct, omit_defaults=True):
         if not (kind.varies and len(kind.waiting) >= _ROWS_TO_NUMBER):
             return None
         if not meaning.counters:
-            return NUMBERED if any(map(words.is_loss_key, meaning.metrics)) else None
+            return NUMBERED if any(map(words.is_numbered_key, meaning.metrics)) else None
         is_batch_of_long_epoch = last and last.unit != STEP and key[0] != UNNAMED and meaning.names_training
         return key if is_batch_of_long_epoch and not key.endswith("s") else None
 

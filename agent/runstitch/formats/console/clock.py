@@ -15,8 +15,8 @@ class FirstClock(Listener):
     markers = tuple(f":{tens}" for tens in range(6))
 
     @classmethod
-    def is_wanted(cls, memory: Memory) -> bool:
-        return memory.wants_clock
+    def markers_for(cls, memory: Memory) -> tuple[str, ...]:
+        return cls.markers if memory.wants_clock else ()
 
     def read(self, line: Line, log: Log) -> bool:
         if line.number > LAST_LINE_SEARCHED or log.memory.logged > LAST_RECORD_SEARCHED:

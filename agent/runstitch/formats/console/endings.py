@@ -72,7 +72,6 @@ class Endings(Listener):
     name = "endings"
     signatures: ClassVar[tuple[Signature, ...]] = SIGNATURES
     markers = _markers(SIGNATURES)
-    sees_taken_lines = True
 
     lines_left: int = 0
     speaker: str = ""

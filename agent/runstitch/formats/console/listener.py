@@ -35,17 +35,12 @@ class Listener(Struct, omit_defaults=True):
     """Literals, one of which is in every line that `read` wants. Colour codes may lie between words."""
     messages: ClassVar[tuple[Message, ...]] = ()
     """The first that matches a line counts."""
-    sees_taken_lines: ClassVar[bool] = False
     samples: ClassVar[tuple[Sample, ...]] = ()
 
     @classmethod
-    def is_wanted(cls, memory: Memory) -> bool:
-        """Whether to search for the markers. Only the fields in `memory.phase` may count."""
-        return True
-
-    @classmethod
     def markers_for(cls, memory: Memory) -> tuple[str, ...]:
-        return (*cls.markers, *(message.says for message in cls.messages)) if cls.is_wanted(memory) else ()
+        """Those to search for now. Only the fields in `memory.phase` may count."""
+        return *cls.markers, *(message.says for message in cls.messages)
 
     @property
     def is_open(self) -> bool:

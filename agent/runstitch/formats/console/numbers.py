@@ -38,7 +38,8 @@ def parse_number(text: str) -> float | None:
         except ValueError:
             pass
     match = _VALUE.fullmatch(text.strip())
-    return match and float((match[1] or match[2]).replace(",", "")) * MULTIPLES.get(match[3], 1.0)
+    value = match and float((match[1] or match[2]).replace(",", ""))
+    return round(value * MULTIPLES[match[3]], 3) if match and value and match[3] in MULTIPLES else value
 
 
 def parse_duration(text: str) -> float | None:

@@ -60,10 +60,11 @@ class Patterns(Listener):
     numbered: dict[str, int] = msgspec.field(default_factory=dict)
 
     @classmethod
-    def is_wanted(cls, memory: Memory) -> bool:
+    def markers_for(cls, memory: Memory) -> tuple[str, ...]:
         """While another trainer is at work in the log, its generations may hold any of these words."""
         allowed = (None, cls.name, *cls.trainer.appears_with)
-        return not memory.is_training or memory.claimed_by in allowed or "*" in allowed
+        is_wanted = not memory.is_training or memory.claimed_by in allowed or "*" in allowed
+        return super().markers_for(memory) if is_wanted else ()
 
     @property
     def is_open(self) -> bool:

@@ -161,7 +161,7 @@ class ConsoleReader:
             line.part_from_banner(log.memory.last_tail)
         is_taken = bool(self._open) and any(listeners[place].follow(line, log) for place in self._open)
         for listener in (listeners[place] for place in sorted(wanted_by)):
-            if is_taken and not listener.sees_taken_lines:
+            if is_taken and not isinstance(listener, Endings):
                 continue
             if listener.read(line, log) or any(message.read(line, log) for message in listener.messages):
                 is_taken, taker = True, taker or listener

@@ -91,6 +91,8 @@ class Row(Struct, array_like=True, dict=True):
             elif self.heading and self.heading.unit == EPOCH:
                 position.epoch, position.names_last_epoch = self.heading.count, bool(self.heading.total)
                 position.is_within_epoch = position.goes_in_laps
+            elif self.heading and self.heading.is_within_epoch and position.goes_in_laps:
+                position = replace(self.heading, count=position.count, total=position.total)
         return position
 
     def prefixed(self, prefix: str) -> "Row":

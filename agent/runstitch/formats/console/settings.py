@@ -184,7 +184,7 @@ class Settings(Listener):
             # The rest of a long value.
             return bool(self.sections) and text.startswith(" " * (self.sections[-1][0] + 4))
         indent, key, value = len(row["indent"]), row["key"], (row["value"] or "").strip()
-        if _NO_YAML_KEY.fullmatch(key) or (" " in key and not indent):
+        if _NO_YAML_KEY.fullmatch(key) or (" " in key and not indent) or "%|" in value:
             return indent > 0  # A message, such as `Total training steps: 40`, ends the dump.
         self.sections = [section for section in self.sections if section[0] < indent][: literals.MAX_DEPTH]
         if value:

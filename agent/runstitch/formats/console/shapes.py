@@ -65,13 +65,14 @@ class Shapes(Listener):
 
     def follow(self, line: Line, log: Log) -> bool:
         self._follow_the_trainer(log)
-        if row := self.syntax.follow(line):
-            self._take(row, line, log)
+        if self.syntax.is_ended_by(line):
+            self._take_block(log)
         self.syntax.is_below_header &= _WHOLE_NUMBERS.fullmatch(line.text) is not None
         if self.syntax.is_below_header:
             self.read(line, log)
         if self.unplaced and line.number > self.unplaced[-1].last_line + _NEIGHBOURING_LINES:
-            self._place_earlier_rows(None, log)
+            due = self.latest and replace(self.latest, count=self.latest.count + log.memory.stride)
+            self._place_earlier_rows(due if log.memory.is_training else None, log)
         # Other listeners may want the line too, but it is no section of a configuration.
         return line.is_in_block and line.text.endswith(":")
 
@@ -143,6 +144,10 @@ class Shapes(Listener):
         self.redrawn = row if row.is_redrawn else None
         return not row.is_redrawn and self._place(row, log)
 
+    def _take_block(self, log: Log) -> None:
+        if (block := self.syntax.block) and (row := self.syntax.close()):
+            self._take(row, block.first, log)
+
     def _take_heading(self, row: Row, line: Line, log: Log) -> None:
         if not (row.meaning.counters and all(map(words.is_heading_word, row.label.split()))):
             self._take_mention(row, line, log)
@@ -150,9 +155,13 @@ class Shapes(Listener):
         position = replace(row, heading=self.heading).position()
         if position is None or (row.meaning.split and position.unit == STEP and position.total):
             return  # a validation's own batches
+        may_be_size = row.meaning.counters[0].endswith("s") and not position.total
+        if may_be_size and position.unit == words.EPOCH:
+            return  # `Num Epochs = 112`
         if not (line.is_repeat or log.is_echo(line, "heading", position.count)):
             self._place_redrawn(log)
-            self._stand_at(position, row.last_line, log, is_first=self.heading in (None, position))
+            if self.heading or not may_be_size:
+                self._stand_at(position, row.last_line, log, is_first=self.heading in (None, position))
             self.heading, self.heading_line = position, row.line
             self.is_heading_quoted = row.is_indented and not line.text.startswith(_CENTRED)
             self.syntax.is_below_step = position.unit == STEP
@@ -177,12 +186,12 @@ class Shapes(Listener):
     def _place_earlier_rows(self, position: Position | None, log: Log, *, is_first: bool = False) -> None:
         """Rows that come before the first of the steps always come before theirs."""
         rows, self.unplaced = self.unplaced, []
-        are_ahead = is_first and not all(row.meaning.split for row in rows)
-        is_at_start = is_first and position is not None and position.order == (0, 0)
+        is_at_start = position is not None and position.order == (0, 0)
+        are_ahead = is_first and (is_at_start or not all(row.meaning.split for row in rows))
         for row in rows:
             kind = self.kinds.named(row.meaning.kind)
             kind.is_ahead |= are_ahead and not kind.key
-            row.neighbour = position if kind.is_ahead or (is_at_start and row.meaning.split) else None
+            row.neighbour = position if kind.is_ahead else None
             self.kinds.add(row, log)
 
     def _place_redrawn(self, log: Log) -> None:
@@ -202,12 +211,14 @@ class Shapes(Listener):
                 self._stand_at(own, row.last_line, log, is_first=not (kind.waiting or kind.key))
             if kind.key or meaning.counters:
                 return self.kinds.add(row, log)
+        if meaning.split and log.memory.stride > 1 and self.latest and self.latest.unit == STEP:
+            kind.is_ahead = False  # A validation follows a logged step far more often than it precedes one.
         is_close = self.latest and row.line - self.latest_line <= _NEIGHBOURING_LINES
         if is_close and not kind.is_ahead and (row.is_indented or not self.is_heading_quoted):
             row.neighbour, self.latest_line = self.latest, row.last_line
         elif meaning.split and not kind.is_ahead and log.memory.last_step is not None:
             row.neighbour = Position(log.memory.last_step, unit=loop.first.unit)
-        elif (kind.is_ahead or not row.heading) and meaning.names_results:
+        elif (kind.is_ahead or meaning.split or self.unplaced or not row.heading) and meaning.names_results:
             self.unplaced.append(row)
             if len(self.unplaced) > RECENT_ROWS:
                 self._place_earlier_rows(None, log)
@@ -218,8 +229,7 @@ class Shapes(Listener):
 
     def close(self, log: Log) -> None:
         self._follow_the_trainer(log)
-        if (block := self.syntax.block) and (row := self.syntax.close()):
-            self._take(row, block.first, log)
+        self._take_block(log)
         self._place_redrawn(log)
         self._place_earlier_rows(None, log)
         self.kinds.close(log)

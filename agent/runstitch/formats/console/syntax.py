@@ -47,12 +47,12 @@ class Syntax(Struct, omit_defaults=True):
     """The split that a line such as `Validation results:` named. It holds while rows follow closely."""
     title_line: int = 0
 
-    def follow(self, line: Line) -> Row | None:
-        """The row of the block that this line ends."""
+    def is_ended_by(self, line: Line) -> bool:
+        """Show a line to the open block, or let it open one."""
         if self.is_below_step and self.block is None and re.fullmatch(r"[a-z_]{1,40}:", line.text):
             self.block = Block(line.stub(), is_yaml=True)
         self.is_below_step, line.is_in_block = False, self.block is not None and self.block.take(line)
-        return self.close() if self.block and self.block.is_over else None
+        return self.block is not None and self.block.is_over
 
     def close(self) -> Row | None:
         block, self.block = self.block, None

@@ -9,7 +9,7 @@ from msgspec import Struct
 from runstitch.formats import names
 from runstitch.formats.console import ConsoleReader
 from runstitch.formats.events import Ended, Event, Fresh, Problem, Resumed, Saved
-from runstitch.formats.masking import mask_secrets
+from runstitch.formats.masking import excerpt
 from runstitch.formats.reader import ReadSettings
 
 MAX_KEYS = 10_000
@@ -110,5 +110,4 @@ class ConsoleFile(FormatReader):
 
 def quoted(text: str) -> str:
     """Text from a file, made fit for a message."""
-    masked = mask_secrets(text[:400])
-    return repr(masked if len(masked) <= 60 else masked[:57] + "...")
+    return repr(excerpt(text, 60))

@@ -80,11 +80,7 @@ class TableReader(RowReader):
         lines, lines_before, used = complete_lines(data, is_final), self.line, 0
         below = lines[skipped:]
         for values, used in split_rows(below, self.delimiter, is_final):
-            self.line += 1
-            try:
-                self._read_values(values, below[used - 1])
-            except Unreadable as error:
-                self.report(self.line, str(error))
+            self.read_each([(values, below[used - 1])], lambda row: self._read_values(*row))
             self.line = lines_before + used
         return sum(map(len, lines[: skipped + used]))
 
