@@ -41,6 +41,7 @@ chains as materialized (
     select
         head,
         bool_or(is_completed) as is_completed,
+        bool_or(ending is not null) as tells_ending,
         bool_or(ending is not null or next_generation is not null) as has_ending,
         max(last_step) as last_step,
         list_distinct(flatten(list(own_folders))) as own_folders,
@@ -63,7 +64,7 @@ select
     -- short training that finished.
     if(other.is_log or job.file_id = other.file_id, other_chain.last_step, no_ceiling()) as outgrown_after,
     -- People try settings until one runs, and a log that is appended to keeps each try.
-    job.file_id = other.file_id and other_chain.has_ending and other_chain.last_step < chain.last_step / 10
+    job.file_id = other.file_id and other_chain.last_step < chain.last_step / 10
         as was_false_start
 from pairs
 join ordered_jobs as job on job.job_id = pairs.job_id

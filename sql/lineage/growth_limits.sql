@@ -11,7 +11,7 @@ with limits as (
     select job_id, outgrown_after
     from (select job.job_id as head, other_chain, outgrown_after from retry_pairs where chain.last_step <= outgrown_after)
     join (select job_id, unnest(line) as head from ancestries where exists (from retry_pairs)) using (head)
-    where not other_chain.has_ending and not other_chain.is_completed
+    where not other_chain.tells_ending and not other_chain.is_completed
 )
 
 select job_id, coalesce(min(step), no_ceiling()) as grows_until

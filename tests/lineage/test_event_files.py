@@ -61,6 +61,11 @@ def scanned(tmp_path_factory):
         write_events(space, "zoned/tensorboard", 90_000 * job, "loss", steps, pace=20)
     space.write("validated/train.log", averages(0, range(1, 31), pace=20))
     write_events(space, "validated/tensorboard", 0, "val/mAP", [1, 2, 3])
+    space.write(
+        "again_logged/train.log", averages(0, range(1, 31), pace=20) + averages(9000, range(1, 21), pace=20)
+    )
+    for opened, last in [(0, 30), (9000, 20)]:
+        write_events(space, "again_logged/tensorboard", opened, "loss", range(1, last + 1), pace=20)
     for split in ("train", "validation"):
         write_events(space, f"keras/20260501-014600/{split}", 0, "epoch_loss", range(10))
     for job, last in enumerate([3, 40, 60]):
@@ -89,6 +94,14 @@ def test_an_event_file_tells_no_ending_and_so_is_not_retired(scanned):
     query = "select last_step, retired_jobs from runs where run similar to 'again(@.*)?' order by 1"
 
     assert scanned.rows(query) == [(3, 0), (40, 0), (60, 0)]
+
+
+def test_attempts_in_one_log_that_have_event_files_of_their_own_are_kept(scanned):
+    query = (
+        "select len(files), last_step, retired from jobs where run like 'again_logged%' order by last_step"
+    )
+
+    assert scanned.rows(query) == [(2, 20, False), (2, 30, False)]
 
 
 def test_a_quick_rerun_with_equal_values_is_no_copy(scanned):

@@ -85,7 +85,10 @@ FILES = {
     "kinds/g/eval_linear_101.out": "Resuming from checkpoint best.pt\n" + loop(1, 30),
     "tuned/train.log": attempt(64, 20) + OUT_OF_MEMORY + attempt(8, 300),
     "retuned/train.log": attempt(64, 200) + OUT_OF_MEMORY + attempt(8, 300),
-    "rerun/train.log": attempt(8, 300) + FAILED_EVALUATION + attempt(8, 298),
+    "rerun/train.log": attempt(8, 300) + FAILED_EVALUATION + attempt(8, 298) + FAILED_EVALUATION,
+    "appended/nohup.out": loop(1, 40) + loop(1, 40, level=2.1),
+    "pbs/output_dir/stdout.94427.venus01": loop(1, 30),
+    "pbs/output_dir/stderr.94427.venus01": OUT_OF_MEMORY,
     "sequels/gpt/train.log": loop(1, 30),
     "sequels/gpt_longer/train.log": loop(26, 60),
     "sequels/vit_300ep/train.log": loop(1, 300),
@@ -142,6 +145,7 @@ def test_jobs_that_all_end_in_silence_retire_nothing(scanned):
     assert last_steps(scanned, "pair") == [[130], [150]]
     assert last_steps(scanned, "epochs") == [[14], [19]]
     assert last_steps(scanned, "rerun") == [[298], [300]]
+    assert last_steps(scanned, "appended") == [[40], [40]]
     assert last_steps(scanned, "twice") == [[50], [50]]
     assert last_steps(scanned, "killed") == last_steps(scanned, "brief") == [[90]]
     assert last_steps(scanned, "done") == [[190]]
@@ -181,6 +185,10 @@ def test_a_false_start_in_the_same_file_is_retired_whatever_its_settings(scanned
 def test_a_folder_named_after_another_carries_it_on_only_from_near_its_end(scanned):
     assert last_steps(scanned, "sequels") == [[30, 60], [300], [600]]
     assert last_steps(scanned, "versions") == [[30, 50], [70]]
+
+
+def test_streams_that_are_named_by_id_and_server_are_one_job(scanned):
+    assert scanned.rows("select run, ending from jobs where slurm_id = '94427'") == [("pbs", "oom")]
 
 
 def test_a_seam_between_two_records_is_no_gap(scanned):

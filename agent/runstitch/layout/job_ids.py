@@ -12,7 +12,9 @@ _NO_TASK = "_4294967294"
 _AFTER_NAME = re.compile(r"[-_.]\d{1,7}(_\d+)?")
 _DASHED_TASK = re.compile(r"(?<=[-_.])(\d{3,10})-(\d{1,2})$")
 _GLUED_ID = re.compile(r"(?:[-_.]j(?:ob)?|^(job|slurm))(\d{4,10}(?:_\d+)?)$")
-_WITH_HOST = re.compile(r"slurm\.[a-z][\w-]*\.(\d+)|slurm-(\d+(?:_\d+)?)\.[a-z][\w-]*")
+_WITH_HOST = re.compile(
+    r"slurm\.[a-z][\w-]*\.(\d+)|slurm-(\d+(?:_\d+)?)\.[a-z][\w-]*|std(?:out|err)\.(\d{4,})\.[a-z][\w.-]*"
+)
 _TAKES_A_NUMBER = re.compile(
     r"(^|[^a-z])(seed|fold|trial|rank|lr|bs|batch|steps?|epochs?|len|dim|size)$", re.I
 )
@@ -39,7 +41,7 @@ def split_job_id(
     if pbs := _PBS.fullmatch(stem):
         return pbs[1], pbs[2]
     if with_host := _WITH_HOST.fullmatch(stem):
-        return "slurm", with_host[1] or with_host[2]
+        return "slurm", "".join(with_host.groups(""))
     if has_slurm_suffix or in_logs:
         stem = _GLUED_ID.sub(r"\1_\2", stem)
     if has_slurm_suffix:
