@@ -46,8 +46,8 @@ is_result_key = _test_for(f"{_any('result_stems')}|{_word('result_words')}")
 is_training_key = _test_for(f"{_any('result_stems')}|{_word('result_words', 'hints')}")
 is_trained_key = _test_for(_any("trained"))
 is_loss_key = _test_for("loss")
-is_numbered_key = _test_for(_any("numbered"))
 is_objective_key = _test_for("loss|reward")
+is_numbered_key = _test_for(_any("numbered"))
 is_outcome_key = _test_for(f"{_word('outcomes')}$")
 is_schedule_key = _test_for(_word("schedules"))
 is_validation_key = _test_for(_word("validation", "test"))
@@ -77,7 +77,7 @@ def counter_of(key: str) -> Counter | None:
 
 def unit_of(key: str) -> str:
     """What a field counts. Under a name that says nothing, it is steps."""
-    return counter.unit if (counter := counter_of(key)) else STEP
+    return counter.unit if (counter := counter_in(key)) else STEP
 
 
 def may_count(key: str) -> bool:

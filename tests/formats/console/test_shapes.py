@@ -540,3 +540,19 @@ def test_validations_come_before_their_step_only_where_every_step_is_logged(stri
             n % 10 == 0
         ) + f"step {n} loss 0.{n}\n"
     assert [step for step, _ in curves(log)["validation loss"]] == steps
+
+
+def test_a_restart_at_the_last_step_in_other_words_is_no_second_kind():
+    again = "starting up\n" * 30 + "".join(f"step {n} loss 0.{n}, ETA: 9:00:00\n" for n in (2, 3, 4))
+    log = "".join(f"step {n} loss 0.{n}5\n" for n in (1, 2)) + again
+    assert set(curves(log)) == {"loss"}
+
+
+def test_a_loss_scale_is_no_loss():
+    log = "".join(f"Overflow. Attempted loss scale: {2**n}\n" for n in range(20, 0, -1))
+    assert curves(log) == {}
+
+
+def test_a_lone_loss_is_listed_beside_a_curve_that_names_no_result():
+    log = "".join(f"step={n}0, skipped={n}, rate=0.{n}\n" for n in range(1, 9)) + "Epoch 1/1 with loss 0.57\n"
+    assert [it.message[-9:] for it in only(Problem, read(log))] == ["loss 0.57"]

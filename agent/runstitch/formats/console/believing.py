@@ -23,6 +23,7 @@ _ROWS_TO_NUMBER = 8
 _LONGEST_LIST = 64
 _FEWEST_OTHER_LINES = 6
 _MOST_LISTED = 6
+_LINES_OF_A_STEP = 20
 _CALL = re.compile(r"\w\(\w+=")
 """How a model's layers and settings are printed."""
 _OTHER = "other"
@@ -47,10 +48,10 @@ class Kinds(Struct, omit_defaults=True):
         """Report a row, or let it wait. Return whether its kind is believed."""
         kind = self.named(row.meaning.kind)
         row = kind.part_epoch_from_step(row)
-        if row.wording != kind.label and (prefix := self._new_prefix(row, kind, log)):
-            self.prefixes[row.wording], row = prefix, row.prefixed(prefix)
-            kind = self.named(row.meaning.kind)
-        kind.label = row.wording
+        if (wording := row.wording) != kind.label and (prefix := self._new_prefix(row, kind, log)):
+            self.prefixes[wording], row = prefix, row.prefixed(prefix)
+            kind, wording = self.named(row.meaning.kind), row.wording
+        kind.label, kind.line = wording, row.last_line
         if kind.key:
             self.loop.emit(kind, row, log)
         else:
@@ -63,7 +64,7 @@ class Kinds(Struct, omit_defaults=True):
             return ""
         key = kind.key or next(iter(row.meaning.counters), NEIGHBOUR)
         last, new = kind.waiting[-1].position(key) if kind.waiting else kind.last, row.position(key)
-        if not (last and new and new.order == last.order):
+        if not (last and new and new.order == last.order) or row.line - kind.line > _LINES_OF_A_STEP:
             return ""
         own, others = row.wording.split(), kind.label.split()
         if row.label or new.unit != STEP or key in BORROWED:
@@ -166,7 +167,9 @@ class Kinds(Struct, omit_defaults=True):
         for kind in sorted(self.by_name.values(), key=lambda it: (_is_glimpse(it), -len(it.waiting))):
             if kind.waiting and not (_is_glimpse(kind) and self.loop.has_steps(log)):
                 self._judge(kind, log, can_wait=False)
-        has_curve = bool(log.memory.claimed_by) or any(kind.key for kind in self.by_name.values())
+        has_curve = bool(log.memory.claimed_by) or any(
+            it.key and it.names_results for it in self.by_name.values()
+        )
         missed = [it for it in self.by_name.values() if _is_missed(it, has_curve=has_curve)]
         for kind in sorted(missed, key=_worth, reverse=True)[:_MOST_LISTED]:
             count, (line, sample) = kind.unread, kind.sample

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from runstitch.formats import vocabulary as words
 from runstitch.formats.console.line import Line
-from runstitch.formats.console.row import HEADING, NEIGHBOUR, UNNAMED, Row, unit_in
+from runstitch.formats.console.row import HEADING, NEIGHBOUR, UNNAMED, Row
 from runstitch.formats.counting import is_step, rising_field, unrounded
 from runstitch.formats.epochs import EpochCounter, Position
 from runstitch.formats.masking import excerpt
@@ -35,6 +35,7 @@ class Kind(Struct, omit_defaults=True):
     epochs: EpochCounter | None = None
     """For a kind on a counter of its own."""
     label: str = ""
+    line: int = 0
     is_ahead: bool = False
     """Its step is printed after it."""
     slashed: str = ""
@@ -137,7 +138,9 @@ class Kind(Struct, omit_defaults=True):
     def _counter_of_any_name(self) -> str | None:
         rows, row = self.waiting, self.waiting[-1]
         meaning = row.meaning
-        if not self.varies or any(key[0] != UNNAMED and unit_in(key) == STEP for key in meaning.counters):
+        if not self.varies or any(
+            key[0] != UNNAMED and words.unit_of(key) == STEP for key in meaning.counters
+        ):
             return None
         key = rising_field([each.numbers for each in rows])
         # With a total and no name it counts other work, and in a validation a named one is a size.

@@ -9,16 +9,7 @@ from runstitch.formats import vocabulary as words
 from runstitch.formats.console.kinds import Kind
 from runstitch.formats.console.log import Log
 from runstitch.formats.console.numbers import SECONDS
-from runstitch.formats.console.row import (
-    BAR_COUNT,
-    BORROWED,
-    HEADING,
-    NEIGHBOUR,
-    NUMBERED,
-    UNNAMED,
-    Row,
-    unit_in,
-)
+from runstitch.formats.console.row import BAR_COUNT, BORROWED, HEADING, NEIGHBOUR, NUMBERED, UNNAMED, Row
 from runstitch.formats.counting import named_as_test
 from runstitch.formats.epochs import EpochCounter, Position, opens_late_epoch
 from runstitch.formats.events import OPTIMIZER, Ended, Plan, Problem, Restarted
@@ -220,7 +211,7 @@ class Loop(Struct, omit_defaults=True):
         metrics: dict[str, float] = {}
         if (outer := row.meaning.epoch_key) and outer != kind.key:
             if not row.is_bar:
-                metrics[outer if "/" in outer or "_" in outer else unit_in(outer)] = row.numbers[outer]
+                metrics[outer if "/" in outer or "_" in outer else words.unit_of(outer)] = row.numbers[outer]
         elif is_main and kind.key == HEADING and row.heading and row.heading.epoch is not None:
             metrics[words.EPOCH] = row.heading.epoch
         metrics |= {key: row.numbers[key] for key in row.meaning.recorded if key != kind.key}

@@ -80,7 +80,7 @@ class Row(Struct, array_like=True, dict=True):
             return self.heading if key == HEADING else self.neighbour if key == NEIGHBOUR else Position(0)
         if not is_step(count := self.numbers.get(key, -1)):
             return None
-        position = Position(int(count), None, self.totals.get(key) or None, unit_in(key))
+        position = Position(int(count), None, self.totals.get(key) or None, words.unit_of(key))
         if position.unit == STEP:
             is_batch = key == BAR_COUNT or "batch" in key.lower()
             is_minibatch = key.lower().startswith("update") and (position.total or 0) <= 20
@@ -98,10 +98,6 @@ class Row(Struct, array_like=True, dict=True):
     def prefixed(self, prefix: str) -> "Row":
         names = [f"{prefix}/{key}" if key in self.meaning.metrics else key for key in self.numbers]
         return replace(self, numbers=dict(zip(names, self.numbers.values(), strict=True)))
-
-
-def unit_in(key: str) -> str:
-    return counter.unit if (counter := words.counter_in(key)) else STEP
 
 
 @lru_cache(maxsize=512)
@@ -141,6 +137,6 @@ def _meaning_of(
     split = "" if BAR_COUNT in keys else split_of_row(results or metrics, " ".join(opening))
     # With no name for a counter, the first field may be one, and the same in lines of several kinds.
     first = next(iter(results or metrics[not counters :] or metrics), "")
-    counted = f"{unit_in(counters[0])} {rank(counters[0]) == _SIZE:d}" if counters else ""
+    counted = f"{words.unit_of(counters[0])} {rank(counters[0]) == _SIZE:d}" if counters else ""
     kind = f"{counted}|{split}|{BAR_COUNT in keys:d}|{first[:40]}"
     return Meaning(kind, counters, outer, metrics, recorded, split, bool(results), names_training)

@@ -114,7 +114,7 @@ class Shapes(Listener):
 
     def _take(self, row: Row, line: Line, log: Log) -> bool:
         """Sort a row into results, a heading or a mention. Return whether it is part of a curve."""
-        if prefix := self.kinds.prefixes.get(row.wording):
+        if self.kinds.prefixes and (prefix := self.kinds.prefixes.get(row.wording)):
             row = row.prefixed(prefix)
         meaning = row.meaning
         row.estimated_time = None if row.time else log.time_near(line)
@@ -131,7 +131,7 @@ class Shapes(Listener):
         if self.heading and (self.heading.unit != STEP or row.line - self.heading_line < _LINES_UNDER_A_STEP):
             row.heading = self.heading if row.is_indented or not self.is_heading_quoted else None
         if not (meaning.names_results or row.is_terse):
-            self._take_mention(row, line, log)
+            self._take_mention(row, log)
             return False
         if not (kind := self.kinds.named(meaning.kind)).key:
             kind.count_unread(row, line, names_results=meaning.names_results)
@@ -150,7 +150,7 @@ class Shapes(Listener):
 
     def _take_heading(self, row: Row, line: Line, log: Log) -> None:
         if not (row.meaning.counters and all(map(words.is_heading_word, row.label.split()))):
-            self._take_mention(row, line, log)
+            self._take_mention(row, log)
             return
         position = replace(row, heading=self.heading).position()
         if position is None or (row.meaning.split and position.unit == STEP and position.total):
@@ -166,11 +166,11 @@ class Shapes(Listener):
             self.is_heading_quoted = row.is_indented and not line.text.startswith(_CENTRED)
             self.syntax.is_below_step = position.unit == STEP
 
-    def _take_mention(self, row: Row, line: Line, log: Log) -> None:
+    def _take_mention(self, row: Row, log: Log) -> None:
         """A wordy line is no curve, but may lend its step to results. `Step 2: GRPO` says too little."""
-        meaning, loop = row.meaning, self.kinds.loop
+        loop = self.kinds.loop
         needs_steps = (not loop.main or loop.key in BORROWED) and not log.memory.claimed_by
-        if needs_steps and len(row.numbers) > 1 and not meaning.split and (position := row.position()):
+        if needs_steps and len(row.numbers) > 1 and not row.meaning.split and (position := row.position()):
             self._stand_at(position, row.last_line, log, is_first=self.latest is None)
 
     def _follow_the_trainer(self, log: Log) -> None:
