@@ -257,6 +257,9 @@ TRAINERS = {
         "reward",
     ),
     "a heading that names its result": ("*** Evaluating perplexity, Epoch {n}/9 ***\nppl: {v}\n", "ppl"),
+    "a name in brackets": ("[Step]: {n} | [Train losses]: {{'l_g': tensor({v})}}\n", "l_g"),
+    "a name glued to a count": ("EPOCH[{n}]:loss {v}\n", "loss"),
+    "a step between a name and its value": ("train loss step {n}: {v}\n", "train loss"),
     "names that say nothing": ("s:{n} trl:{v} norm:0.5\n", "trl"),
 }
 
@@ -509,8 +512,9 @@ def test_a_stride_that_goes_on_across_epochs_gives_their_length():
     assert [step for step, _ in curves(log)["loss"]] == list(range(10, 200, 10))
 
 
-def test_a_validations_batches_are_no_curve_in_a_log_with_no_other():
-    log = "".join(f"[Val] batch {5 * n} | loss=0.{n}\n" for n in range(1, 9))
+@pytest.mark.parametrize("line", ["[Val] batch {n}0 | loss=0.{n}\n", "Test: [{n}0/391] Loss 0.{n}\n"])
+def test_a_validations_batches_are_no_curve_in_a_log_with_no_other(line):
+    log = "".join(line.format(n=n) for n in range(1, 9))
     assert [type(it) for it in only(Record | Problem, read(log))] == [Problem]
 
 

@@ -79,7 +79,8 @@ class Loop(Struct, omit_defaults=True):
             return OPTIMIZER
         if last.unit == STEP and key != NEIGHBOUR:
             stride = last.count - positions[-2:][0].count
-            has_own_total = last.total and (last.total != self.total if self.main else stride == 1)
+            is_of_batches = stride == 1 or key[0] == UNNAMED
+            has_own_total = last.total and (last.total != self.total if self.main else is_of_batches)
             is_off_the_steps = is_in_between or last.count > (memory.last_step or last.count)
             if (
                 last.is_within_epoch

@@ -36,6 +36,8 @@ _REWORDINGS = {
     r"^Interval (\0) \(\0 steps performed\)": r"round \1",  # keras-rl
     r"(?<=\0) (?:(ms)|(s)(?:ec(?:ond)?s?)?)(?= ?(?:$|[|,;(]|\. ))": r"\1\2",
     r"^\* (?=Acc@|Prec@)": "val: ",  # torchvision's results
+    r"\[([^\W\d][\w ]{0,30})\](?=: ?\0)": r" \1",
+    r"(?<=\0\]):(?=[A-Za-z])": ": ",
     r"\0epoch(?= results|:train:)": "epoch \0",
     r"Batch \[\0-(\d+)\]|:train:\0-(\d+)batch": " Batch \\1\\2 (\0)",  # a range of batches
     r"(?<=[A-Za-z]) ?[-=]{1,9}> ?(?=\0)|(?<=[A-Z]{3})-(?=\d+\.\d+(?!\S))": ": ",
@@ -43,7 +45,9 @@ _REWORDINGS = {
     r"\(?'(\w[\w /]{0,40}?)[ :=]{0,3}', (?=\0)": r" \1: ",  # a tuple
     r"(?i)\b(iter|step|epoch|episode|reward|return|loss)\(\0\)(?![:=])": "\\1 \0",
     r"(?<=\0)-?(?:st|nd|rd|th)(?= (?i:step|iter|epoch|episode|batch))": "",
-    r"(?i) (?:of|for|in|at) ((?:epoch|episode|step|iteration) #?\0)(?: ?:| is| was)": r" at \1:",
+    r"(?i)(?: of| for| in| at|(?<=loss)) ((?:epoch|episode|step|iteration) #?\0)(?: ?:| is| was)": (
+        r" at \1:"
+    ),
     r" the (?=last )|\$(?=-?\d)|^>+": " ",
     r"(?i)(?<![^\s\[])(epoch|episode|step|iter)[-_](?=\d+[\s:,\]])": r"\1 ",
     r"(?i)\b(epoch|step|iter)(?=\d)|\b(train|val|valid|test) {2,4}(?=[a-z])": r"\1\2 ",
