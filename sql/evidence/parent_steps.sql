@@ -11,6 +11,10 @@ select
             then {'strength': 8, 'reason': 'it ends at step ' || other.last_step || ', where this job starts'}
         when reaches and not is_surely_named and job.cut < other.last_step / 2 and not job.says_resumed
             then {'strength': -3, 'reason': 'most of its steps would be done again'}
+        -- Where the parent's log is gone, any longer arm in the folder reaches the step.
+        when reaches and job.job_name <> other.job_name and not (is_namesake or job.says_resume)
+            and job.resume_folder is not null and len(other.saves) = 0 and job.cut < 0.75 * other.last_step
+            then {'strength': -3, 'reason': 'it went much further, and names no checkpoint'}
         when reaches then {
             'strength': 5 + 2 * (job.cut - other.first_step) / (other.last_step - other.first_step),
             'reason': 'its steps reach step ' || job.cut

@@ -99,6 +99,8 @@ FILES = {
     f"reopened/{in_wandb(1, 'ff')}": loop(1, 30),
     f"reopened/{in_wandb(2, 'ff')}": loop(26, 35) + "Training complete.\n",
     f"reopened/{in_wandb(3, 'ff')}": loop(26, 60, level=2.001),
+    "orphan/train_1.log": loop(1, 100),
+    "orphan/train_2.log": "Resuming from checkpoint /c/other/last.pt\n" + loop(61, 200),
     "killed/gpu_101.out": loop(1, 50) + TIME_LIMIT,
     "killed/gpu_102.out": loop(1, 30, level=2.1),
     "killed/gpu_103.out": loop(1, 90, level=2.2),
@@ -189,6 +191,10 @@ def test_a_folder_named_after_another_carries_it_on_only_from_near_its_end(scann
 
 def test_streams_that_are_named_by_id_and_server_are_one_job(scanned):
     assert scanned.rows("select run, ending from jobs where slurm_id = '94427'") == [("pbs", "oom")]
+
+
+def test_a_job_whose_parent_is_gone_does_not_take_over_a_longer_arm(scanned):
+    assert last_steps(scanned, "orphan") == [[100], [200]]
 
 
 def test_a_seam_between_two_records_is_no_gap(scanned):
