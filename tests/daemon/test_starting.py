@@ -22,7 +22,7 @@ def test_the_daemon_is_tuned_unless_its_user_did_that_and_its_children_are_not(p
     at_start = Path(f"/proc/{daemon.pid}/environ").read_text().split("\0")
     assert any(line.startswith(f"GLIBC_TUNABLES={own or 'glibc.malloc.tcache_count'}") for line in at_start)
     inherited = (project.folder / "env").read_text().splitlines()
-    marks = [line for line in inherited if line.startswith(("GLIBC_TUNABLES", "_RUNSTITCH"))]
+    marks = [line for line in inherited if line.startswith(("GLIBC_TUNABLES", "DUCKDB_JE", "_RUNSTITCH"))]
     assert marks == ([f"GLIBC_TUNABLES={own}"] if own else [])
 
 
