@@ -60,7 +60,9 @@ class EpochCounter(Struct, omit_defaults=True):
             return self
         resumed_beyond = resume_step is not None and resume_step > first.count + stride
         is_late = first.epoch > 1 and first.count <= stride < (first.total or 0) / 2
-        self.restarts = first.is_within_epoch or resumed_beyond or is_late
+        # `Epoch 8 [63204/100000]`: so large and round a total is the training's, not an epoch's.
+        is_of_training = 2 * stride < first.count < self.length and self.length % 100_000 == 0
+        self.restarts = (first.is_within_epoch and not is_of_training) or resumed_beyond or is_late
         if first.epoch == 0 or (first.epoch > 1 and first.count == 0 and not first.names_last_epoch):
             self.first_epoch = 0
         if self.restarts and first.total:

@@ -236,3 +236,20 @@ def test_an_undated_seeded_restart_keeps_the_rows_before_its_values_part(workspa
     second = "".join(f"step {n} loss 0.{n}{'5' * (n > 3)}\n" for n in range(1, 11))
     workspace.write("a/train.log", first + second)
     assert workspace.scan().rows("select first_step, last_step from jobs order by 2") == [(1, 8), (1, 10)]
+
+
+@pytest.mark.parametrize(("total", "earlier"), [(100_000, 0), (60_000, 7 * 60_000)])
+def test_a_very_round_total_is_that_of_the_whole_training(total, earlier):
+    counts = [31_204, 31_329, 31_454]
+    log = "".join(f"Epoch: 8 [{n}/{total}], loss: 0.{n}\n" for n in counts)
+    assert [step for step, _ in curves(log)["loss"]] == [earlier + n for n in counts]
+
+
+def test_a_diffusions_random_timesteps_are_not_the_steps():
+    drawn = [144, 411, 822, 243, 504, 798, 327, 876, 437, 99]
+    log = "".join(
+        f"[Step {n}] Debug Info:\n  Loss: 0.{t}\n  Shape: torch.Size([1, 32])\n"
+        f"  Sigmas: [0.{t}]... (timesteps: [{t}.0])\n\n"
+        for n, t in enumerate(drawn, 1)
+    )
+    assert [step for step, _ in curves(log)["Loss"]] == list(range(1, 11))

@@ -168,7 +168,9 @@ class Shapes(Listener):
 
     def _take_mention(self, row: Row, log: Log) -> None:
         """A wordy line is no curve, but may lend its step to results. `Step 2: GRPO` says too little."""
-        loop = self.kinds.loop
+        loop, key = self.kinds.loop, next(iter(row.meaning.counters), "")
+        if row.is_indented and key.endswith("s") and key not in row.totals:
+            return  # A detail of a step, such as a diffusion's random `timesteps`.
         needs_steps = (not loop.main or loop.key in BORROWED) and not log.memory.claimed_by
         if needs_steps and len(row.numbers) > 1 and not row.meaning.split and (position := row.position()):
             self._stand_at(position, row.last_line, log, is_first=self.latest is None)

@@ -19,16 +19,16 @@ _RESUMING = re.compile(
     r"|(?:re)?starting (?:training )?(?:from|at)(?= \w*.?step))"
 )
 _LOADING = re.compile(
-    r"(?i)\b(?:load|restor)(?:ed|ing)\b(?:[\w ]{0,30}?\b(?:checkpoint|ckpt|training state)"
+    r"(?i)\b(?:load|restor)(?:ed|ing)\b(?:[\w ]{0,50}?\b(?:checkpoint|ckpt|training state)"
     r"| \S{0,300}/checkpoints?/)"
 )
 _SAVING = re.compile(
     r"(?i)\b(?:sav(?:ed|ing)|wrote|writing)\b[\w ]{0,20}?\b(?:checkpoint|ckpt)\b"
-    r"|\b(?:checkpoint|ckpt) (?:saved|written)"
+    r"|\b(?:checkpoint|ckpt)(?: is| was)? (?:saved|written)"
 )
 _FRESH = re.compile(
     r"(?i)(?<!will )\b(?:start(?:ing)?|training|new model)(?: (?:training|a|new|run))* from scratch"
-    r"|\bstarting (?:a )?fresh\b|^\W{0,4}no (?:existing |previous )?checkpoints? found"
+    r"|\bstarting (?:a )?fresh\b|^\W{0,4}no (?:existing |previous )?checkpoints? (?:found|loaded)"
 )
 _CHAT = re.compile(r"(?i)\b(?:let'?s?|we|I|you|me)\b|.{250}")
 _ASKED_TO_RESUME = re.compile(r"(?i)\[resume\w?\]|\bresume\w{0,20} ?[:=]")
@@ -53,6 +53,8 @@ _NORMAL_END = re.compile(
     r"|(?:finished|completed|done) training)"
     r"(?: successfully)?(?: (?:in|after|at) (?!(?:step|epoch|iter))\S.{0,60}|[:.!,] .{0,100}|\W{0,12})"
     r"|Total training time:? \S.{0,40}|`Trainer\.fit` stopped: `max_\w+=\d+` reached\."
+    # PPO cuts an update short in the same words, when its KL is too large.
+    r"|\W{0,12}early stop(?:ping|ped)?(?: triggered)? (?:at|after) epoch \d(?!.*kl).{0,100}"
 )
 _NOT_THE_END = re.compile(r"(?i)\b(?:for|of) epoch|(?:code|status)[ :=]+[1-9]|fail|error")
 # These say so themselves. The script around them prints "Training finished" after a crash too.
@@ -65,6 +67,7 @@ _END_MARKERS = (
     *("ing complete", "ing finished", "ing done", "ing ended", "ning is ", "ning has ", "ning success"),
     *("ing Complete", "ing Finished", "ing Done", "ING COMPLETE", "ING FINISHED", "ING DONE"),
     *("ed training", "ed Training", "one training", "otal training time", "Trainer.fit` stopped"),
+    *("arly stop", "arly Stop"),
 )
 
 
