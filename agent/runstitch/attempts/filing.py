@@ -169,7 +169,8 @@ def _note_training(part: Part, track: Track, record: Record, keys: KeySet) -> No
         )
     if record.step_source == ACROSS_EPOCHS and record.step > (part.total_steps or 0) + 1:
         part.total_steps = None  # It was the length of an epoch.
-    if part.ending and (track.last_step is None or record.step > track.last_step):
+    goes_on = track.last_step is None or record.step > track.last_step
+    if part.ending and goes_on and not record.precedes_ending:
         part.steps_since_ending += 1
         if part.ending.kind not in BY_SCHEDULER or part.steps_since_ending > _STEPS_OF_GRACE:
             part.ending = None

@@ -41,6 +41,8 @@ class Record(Struct, tag=True, gc=False):
     """A guess where `time` is not known: from neighbouring lines, step times or arrival."""
     time_units: dict[str, str] | None = None
     """Those that were printed with the values, such as `ms`."""
+    precedes_ending: bool = False
+    """It was held back past a sign of the end, and so does not show that training went on."""
 
 
 class Resumed(Struct, tag=True):

@@ -253,3 +253,14 @@ def test_a_diffusions_random_timesteps_are_not_the_steps():
         for n, t in enumerate(drawn, 1)
     )
     assert [step for step, _ in curves(log)["Loss"]] == list(range(1, 11))
+
+
+def test_rows_that_wait_for_the_length_of_an_epoch_do_not_undo_the_ending(workspace):
+    rows = [f"epoch 21 step {step} loss {1 / step:.4f}\n" for step in range(10, 200, 10)]
+    crash = 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nValueError: x\n'
+    banner = "slurmstepd: error: *** JOB 11 ON n1 CANCELLED AT 2026-03-01T10:00:00 DUE TO TIME LIMIT ***\n"
+    workspace.write("logs/a_11.out", "".join([*rows, banner]))
+    workspace.write("logs/b_12.out", "".join([*rows, crash]))
+    workspace.write("logs/c_13.out", "".join([*rows[:9], crash, *rows[9:]]))
+    found = workspace.scan().rows("select last_step, ending from jobs order by slurm_id")
+    assert found == [(190, "time_limit"), (190, "traceback"), (190, None)]

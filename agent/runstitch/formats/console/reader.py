@@ -15,7 +15,7 @@ from runstitch.formats.console.log import Log, Memory
 from runstitch.formats.console.patterns import trainer_listener
 from runstitch.formats.console.repeats import Repeats
 from runstitch.formats.console.scanner import Scanner, scanner_for
-from runstitch.formats.events import Event, Problem
+from runstitch.formats.events import Ended, Event, Problem, Record
 from runstitch.formats.reader import ReadSettings
 
 MAX_LINE_BYTES = 1 << 20
@@ -33,6 +33,7 @@ class _State(Struct):
     is_skipping: bool = False
     """Inside a line that is too long to read."""
     has_skipped: bool = False
+    ending_line: int = 0
     memory: Memory = msgspec.field(default_factory=Memory)
     listeners: dict[str, msgspec.Raw] = {}
 
@@ -75,7 +76,10 @@ class ConsoleReader:
             self._read_lines(last + b"\n", 0, len(last) + 1, is_unfinished=True)
         for listener in self._listeners:
             listener.close(self._log)
-        return events + self._log.take_events()
+        held_back = self._log.take_events()
+        for record in (event for event in held_back if isinstance(event, Record)):
+            record.precedes_ending = record.line < self._state.ending_line
+        return events + held_back
 
     def state(self) -> bytes:
         changed = (listener for listener in self._listeners if listener != type(listener)())
@@ -138,6 +142,8 @@ class ConsoleReader:
                 log.unsearched = data, log.unsearched[1], start + position
                 count, wanted_by = len(log.events), set().union(*owners[first : bisect_left(markers, end)])
                 taker = self._offer(line, wanted_by)
+                if Ended in map(type, log.events[count:]):
+                    state.ending_line = line.number
                 accepts = taker and not self._open and taker.repeats()
                 if accepts and (record := log.only_record_since(count)):
                     end = self._repeats.read_on(data, start + position, start + end, record, accepts) - start
