@@ -1,3 +1,4 @@
+import contextlib
 import logging
 import os
 import resource
@@ -67,7 +68,9 @@ def test_a_signal_cuts_the_first_read_short(project, command, number, status):
 
 
 def open_files(pid):
-    return [os.path.realpath(link) for link in Path(f"/proc/{pid}/fd").iterdir()]
+    for link in Path(f"/proc/{pid}/fd").iterdir():
+        with contextlib.suppress(FileNotFoundError):  # It was closed meanwhile.
+            yield os.readlink(link)
 
 
 def test_the_configuration_is_reloaded_and_a_broken_edit_is_survived(project):
