@@ -17,6 +17,7 @@ from runstitch.formats.vocabulary import EPOCH, STEP
 
 RECENT_ROWS = 12
 _RISES_WITHOUT_RESULTS = 4
+_RISES_WITHIN_A_STEP = 8
 
 
 def once_an_epoch(positions: list[Position]) -> bool:
@@ -49,7 +50,7 @@ class Kind(Struct, omit_defaults=True):
     varies: bool = False
 
     def count_unread(self, row: Row, line: Line, *, names_results: bool) -> None:
-        total = sum(value for key, value in row.numbers.items() if value % 1 or words.is_result_key(key))
+        total = sum(abs(value) for key, value in row.numbers.items() if value % 1 or words.is_result_key(key))
         self.first_sum = total if self.first_sum is None else self.first_sum
         self.varies |= total != self.first_sum
         self.unread, self.names_results = self.unread + 1, names_results
@@ -126,6 +127,9 @@ class Kind(Struct, omit_defaults=True):
             moves = [b.count - a.count for a, b in pairwise(positions)]
             if min(moves) < 0 < max(moves) or not any(it.count for it in positions):
                 return inf  # An episode's length, or each epoch's first batch: the epoch is what counts.
+        is_second = first.unit == STEP and key in meaning.counters[1:]
+        if is_second and row.totals.get(meaning.counters[0], 0) > (first.total or RECENT_ROWS):
+            return _RISES_WITHIN_A_STEP  # `Step 5/90 | example step 1`: the second may start again.
         if meaning.names_results:
             # `52 episodes` may be a size that has risen by chance.
             may_be_size = meaning.counters == (key,) and key.lower().endswith("s") and not first.total

@@ -36,7 +36,7 @@ _LOGGER_PREFIX = re.compile(
     re.VERBOSE,
 )
 CODE = re.compile(
-    r"""\s*+(?:\#[ ](?!of[ ])\w|\++[ ]|(?:if|elif|for|def|assert|raise|return|echo)[ ])"""
+    r"""\s*+(?:\#[ ](?!of[ ]|\w+:[ ]-?\d)\w|\++[ ]|(?:if|elif|for|def|assert|raise|return|echo)[ ])"""
     r"""|.{0,80}?(?:\bprint\w{0,12}|\blog\w{0,12}(?:\.\w{1,12})?|\.write|\.warn)\(\s*f?["']"""
     r"""|\s*+f["']"""
 )

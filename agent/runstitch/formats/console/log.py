@@ -19,6 +19,7 @@ from runstitch.formats.events import (
     Resumed,
     Saved,
 )
+from runstitch.formats.vocabulary import is_validation_key
 
 MAX_STREAMS = 32
 
@@ -33,12 +34,16 @@ class Memory(Struct, omit_defaults=True):
     wants_clock: bool = True
     is_opening: bool = True
     """Among the first lines, where a launch script prints its banner."""
+    setting_line: int = 0
+    """The latest line that gave a setting with no title above it."""
     streams: dict[str, tuple[str, str, float]] = {}
     """For each kind of record: the rank and the process that print it, and how far they are."""
     stand_ins: int = 0
     """Records with no step of their own since the last restart."""
     has_dicts: bool = False
     """Some of those are of training."""
+    has_validated: bool = False
+    """A validation's results have been read, on a line of their own or among the training's."""
     last_step: int | None = None
     last_line: int = 0
     stride: int = 1
@@ -184,6 +189,7 @@ class Log:
                 self.problem(Line(line, ""), format, fault)
                 return None
             self._keys = keys
+        self.memory.has_validated = self.memory.has_validated or is_validation or _names_validation(keys)
         return Record(line, step, self._keys, list(metrics.values()), format, is_validation) if keys else None
 
     def is_echo(self, line: Line, name: str, step: float) -> bool:
@@ -233,6 +239,11 @@ def _beyond_limits(keys: tuple[str, ...]) -> str:
         return f"{len(keys):,} keys at one step, over the limit of {MAX_KEYS:,}"
     is_too_long = any(len(key) > MAX_KEY_LENGTH for key in keys)
     return f"a key is longer than {MAX_KEY_LENGTH} characters" if is_too_long else ""
+
+
+@lru_cache(maxsize=16)
+def _names_validation(keys: tuple[str, ...]) -> bool:
+    return any(map(is_validation_key, keys))
 
 
 @lru_cache(maxsize=4)

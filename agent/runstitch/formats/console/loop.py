@@ -70,8 +70,13 @@ class Loop(Struct, omit_defaults=True):
         last, is_in_between = positions[-1], kind.logged_before == memory.logged
         if self.main and is_in_between and self._is_next_training(row, last, log):
             self.main = ""
-        if self._keeps_step(last, row, log):
+        # A validation that goes through batches of its own has no training between them.
+        follows_step = kind.waiting[-2:][0].line < memory.last_line and last.total in (None, self.total)
+        is_at_step = last.unit == self.first.unit and self.epochs.step_of(last) == memory.last_step
+        if self._keeps_step(last, row, log) or (follows_step and is_at_step):
             return OPTIMIZER
+        if is_in_between and self._mistakes_batches_for_epochs(positions, row, log):
+            return None
         if not row.meaning.split:
             if self.has_steps(log):
                 return self._own_counter(last, row)
@@ -91,6 +96,13 @@ class Loop(Struct, omit_defaults=True):
                 return None
         is_on_the_steps = last.unit == self.first.unit and (self.main or memory.last_step is not None)
         return OPTIMIZER if is_on_the_steps or not self.has_steps(log) else self._own_counter(last, row)
+
+    def _mistakes_batches_for_epochs(self, positions: list[Position], row: Row, log: Log) -> bool:
+        """A test may print `Epoch: [11/79]` through the statement that gave `Epoch: [3][11/704]`."""
+        before, last = positions[-2:][0], positions[-1]
+        is_alike = self.first.total and last.total and set(row.meaning.metrics) & set(log.memory.keys)
+        is_in_epochs = last.unit == words.EPOCH and self.epochs.epoch is not None
+        return bool(is_alike) and is_in_epochs and last.count - before.count == log.memory.stride > 1
 
     def _is_next_training(self, row: Row, last: Position, log: Log) -> bool:
         """Whether a loop that starts when the main one has gone quiet takes its place."""

@@ -38,6 +38,7 @@ _REWORDINGS = {
     r"^\* (?=Acc@|Prec@)": "val: ",  # torchvision's results
     r"\[([^\W\d][\w ]{0,30})\](?=: ?\0)": r" \1",
     r"(?<=\0\]):(?=[A-Za-z])": ": ",
+    r"\b((?:train|valid|test)\w*)'s ": r"\1 ",  # LightGBM
     r"\0epoch(?= results|:train:)": "epoch \0",
     r"Batch \[\0-(\d+)\]|:train:\0-(\d+)batch": " Batch \\1\\2 (\0)",  # a range of batches
     r"(?<=[A-Za-z]) ?[-=]{1,9}> ?(?=\0)|(?<=[A-Z]{3})-(?=\d+\.\d+(?!\S))": ": ",
@@ -54,7 +55,7 @@ _REWORDINGS = {
 }
 _WINDOW = re.compile(
     r"(?i)((?:reward|score|return|loss|avg|average|mean|rate)s? ?\(|\b(?:last|over) )"
-    r"(?=(?:[1-5]0*+(?!\))|100|25(?!\)))[ a-z-]{0,12}\)? ?[:=])"
+    r"(?=(?:[1-5]0*+(?!\))|100++|25(?!\))|(?<=last )\d++)[ a-z-]{0,12}\)? ?[:=])"
 )
 _IN_NAME = "\N{MODIFIER LETTER LOW MACRON}"
 """A letter that keeps the 100 of `reward (last 100): 3.5` from being a value."""
@@ -168,7 +169,7 @@ def _template_of(marked: str) -> _Template:
         # Some numbers have no name, and may be the results.
         is_bare = keys == counters and not spare and _BARE_NUMBERS.search(text)
         is_sentence |= bool(is_bare) or any(map(words.is_result_key, spare))
-    opening = f"{others[0]} {counters[0]}" if counters else template.label
+    opening = " ".join([others[0], *counters[:1]])
     is_aside = CODE.match(text, 0, 200) or words.says_not_measuring(opening)
     template.is_row = not (is_sentence or is_aside)
     is_list = len(keys) > 3 or (f"{UNNAMED}0" in keys and not (spare or template.totals))

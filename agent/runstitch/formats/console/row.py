@@ -135,6 +135,9 @@ def _meaning_of(
     # `val loss` speaks for the whole line, and `val/loss` for itself.
     opening = [*label.split()[:6], *named, *(key for key in (results or metrics)[:1] if "/" not in key)]
     split = "" if BAR_COUNT in keys else split_of_row(results or metrics, " ".join(opening))
+    # What a validation measures is a result, whatever it is called, unless it is going through its batches.
+    if split and not results and set(with_totals) <= {outer}:
+        results = tuple(key for key in measured if not words.is_amount_key(key))
     # With no name for a counter, the first field may be one, and the same in lines of several kinds.
     first = next(iter(results or metrics[not counters :] or metrics), "")
     counted = f"{words.unit_of(counters[0])} {rank(counters[0]) == _SIZE:d}" if counters else ""

@@ -5,6 +5,7 @@ A command that was echoed, or a few pairs, take one.
 """
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import field
@@ -108,6 +109,7 @@ class Settings(Listener):
         has_trained = memory.last_step is not None or memory.has_dicts
         pairs = {} if has_trained or not any(it in line.text for it in _STATED) else _stated_on_one_line(line)
         if any(map(_USUAL_SETTING.search, pairs)):
+            _note_line(line, pairs, log)
             log.emit(Params({mask_secrets(key): mask_setting(key, value) for key, value in pairs.items()}))
         return False
 
@@ -120,14 +122,14 @@ class Settings(Listener):
         elif body.startswith(_UNTITLED_DICT) or body in _UNTITLED_YAML:
             start = 0
         else:
-            return log.memory.is_opening and self._take_banner_row(line.text, log)
+            return log.memory.is_opening and self._take_banner_row(line, log)
         self.style, self.speaker, self.is_doubtful = "titled", line.speaker, not is_sure
         self._take(body[start:], log)
         return is_sure
 
     def follow(self, line: Line, log: Log) -> bool:
         if self.style == "banner":
-            return self._take_banner_row(line.text, log)
+            return self._take_banner_row(line, log)
         if not line.text.strip():
             return False
         if line.speaker != self.speaker or line.is_repeat:
@@ -139,10 +141,12 @@ class Settings(Listener):
         # Some loggers put their prefix before every row.
         return self._take(line.body if line.text[0] in "[0123456789" else line.text, log)
 
-    def _take_banner_row(self, text: str, log: Log) -> bool:
+    def _take_banner_row(self, line: Line, log: Log) -> bool:
+        text = line.text
         row = _BANNER_ROW.fullmatch(text.rstrip())
         if row and _is_setting(row[1], row[2]) and not _CALL.search(text[:200]):
             self.style = "banner"
+            _note_line(line, [row[1]], log)
             self._add(row[1], row[2], log)
             # Other listeners get the other rows too, since one may name a checkpoint.
             return _USUAL_SETTING.search(row[1]) is not None
@@ -270,6 +274,11 @@ class Settings(Listener):
         ),
         Sample("Setting seed=3 for the sampler\nrank=1 seed=43\n+ echo --lr 0.1\n", []),
     )
+
+
+def _note_line(line: Line, keys: Iterable[str], log: Log) -> None:
+    if not all(map(words.is_schedule_key, keys)):  # An epoch may open with its learning rate.
+        log.memory.setting_line = line.number
 
 
 def _is_setting(key: str, value: str) -> bool:

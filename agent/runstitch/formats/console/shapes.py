@@ -84,7 +84,7 @@ class Shapes(Listener):
         row, left = self.syntax.read(line), None
         may_be_curve = row and (row.meaning.names_results or row.is_terse)
         is_listable = not (self.syntax.block or (row and may_be_curve and row.meaning.metrics))
-        if is_listable and (left := leftover(line, needs_result=self.kinds.loop.has_steps(log))):
+        if is_listable and (left := leftover(line, log, needs_result=self.kinds.loop.has_steps(log))):
             self.kinds.named(f"?{left[0].label}").count_unread(left[0], line, names_results=left[1])
         if row is None or not (may_be_curve or row.meaning.counters):
             line.is_idle = not (arm or left) and self.syntax.title_line != line.number
@@ -128,6 +128,8 @@ class Shapes(Listener):
             self._take_heading(row, line, log)
             if not meaning.metrics:
                 return False
+        if self._is_heading_a_setting(log):
+            self.heading = self.latest = None
         if self.heading and (self.heading.unit != STEP or row.line - self.heading_line < _LINES_UNDER_A_STEP):
             row.heading = self.heading if row.is_indented or not self.is_heading_quoted else None
         if not (meaning.names_results or row.is_terse):
@@ -143,6 +145,13 @@ class Shapes(Listener):
             self._place_redrawn(log)
         self.redrawn = row if row.is_redrawn else None
         return not row.is_redrawn and self._place(row, log)
+
+    def _is_heading_a_setting(self, log: Log) -> bool:
+        """With settings below it, a round `epoch: 100` is how many there will be."""
+        heading, memory = self.heading, log.memory
+        if heading is None or memory.logged or memory.setting_line <= self.heading_line:
+            return False
+        return heading.unit != STEP and heading.count in range(5, 10**6, 5) and not heading.total
 
     def _take_block(self, log: Log) -> None:
         if (block := self.syntax.block) and (row := self.syntax.close()):
@@ -204,7 +213,7 @@ class Shapes(Listener):
     def _place(self, row: Row, log: Log) -> bool:
         """Tell a row what stands around it, and the next rows where it stands."""
         meaning, loop, kind = row.meaning, self.kinds.loop, self.kinds.named(row.meaning.kind)
-        key = kind.key or next(iter(meaning.counters), loop.key)
+        key = kind.key or min(meaning.counters, key=lambda it: row.totals.get(it) == 1, default=loop.key)
         if key in row.numbers and (own := row.position(key)):
             if own.unit == words.EPOCH:
                 loop.first_epoch_ended_at = log.memory.logged if own.count <= 1 and own.total != 1 else None

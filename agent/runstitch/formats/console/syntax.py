@@ -28,6 +28,7 @@ _KERAS = re.compile(
     r"(?: \d+\w{1,2}/(?:step|epoch|sample)(?: -)?){0,2}(.*?)(?: - \d+\w{1,2}/(?:step|epoch))*\s*$"
 )
 _DICT = re.compile(r"""\{(?:["']|$)""")
+_TEXT_FIELD = re.compile(r"""["'](\w{1,40})["']: ?["'](?:(\d{1,12})/(\d{1,12})|([A-Za-z_]{1,20}))["']""")
 _MESSAGE = re.compile(r'"(?:message|msg)": ?"([^"]{1,2000})"')
 _CELL_BORDERS = (re.compile(r"\s*[|│┃,;]\s*|\s*\t\s*|\s{2,}"), re.compile(r"[\s|│┃]+"))
 _CLIPPED_BAR = re.compile(r"(?<=\d):(?: +\d{1,3}%?(?:\|[^|]*)?)?$")
@@ -46,6 +47,8 @@ class Syntax(Struct, omit_defaults=True):
     title: str = ""
     """The split that a line such as `Validation results:` named. It holds while rows follow closely."""
     title_line: int = 0
+    is_title_vague: bool = False
+    """As `Validating` is, which heads only what is indented below it."""
 
     def is_ended_by(self, line: Line) -> bool:
         """Show a line to the open block, or let it open one."""
@@ -78,14 +81,21 @@ class Syntax(Struct, omit_defaults=True):
         elif (row := self._under_header(body)) is None and body and not self._opens_block(line, body):
             row = row_in(body)
             has_no_results = row is None or all(map(words.counter_in, row.numbers))
-            if has_no_results and not self._is_header(body) and _is_title(body):
-                self.title, self.title_line = words.split_of(body), line.number
+            if has_no_results and not self._is_header(body) and len(body) <= 60:
+                self._take_title(body, line, has_counter=row is not None)
         return row and self._located(row, line)
+
+    def _take_title(self, text: str, line: Line, *, has_counter: bool) -> None:
+        split = "" if re.search(r"\d\.\d", text) else words.split_of(text)
+        if split or has_counter:
+            self.title, self.title_line = split, line.number if split else 0
+            self.is_title_vague = not (has_counter or re.search(r"(?i):\W*$|results|metrics|summary", text))
 
     def _located(self, row: Row, line: Line) -> Row:
         row.line, row.last_line = line.number, row.last_line or line.number
         row.time, row.is_indented = find_time(line.text[:120]), line.text[:1].isspace()
-        if self.title and row.line - self.title_line <= 2 and not any(map(words.counter_in, row.numbers)):
+        is_below_title = row.line - self.title_line <= 2 and (row.is_indented or not self.is_title_vague)
+        if self.title and is_below_title and not any(map(words.counter_in, row.numbers)):
             row.label, self.title_line = f"{self.title} {row.label}".strip(), row.last_line - 1
         return row
 
@@ -154,6 +164,11 @@ class Syntax(Struct, omit_defaults=True):
             return None
         if (message := _MESSAGE.search(text)) and not any(map(words.is_result_key, numbers)):
             return row_in(message[1])  # A logger has wrapped the line in JSON.
+        for key, count, total, word in _TEXT_FIELD.findall(text):
+            if count and words.counter_of(key):
+                row.numbers[key], row.totals[key] = int(count), int(total)
+            elif words.is_split_key(key) and words.split_of(word):
+                row.label = f"{words.split_of(word)} {row.label}".strip()
         row.numbers |= numbers
         row.is_terse = len(head.split()) <= 3 and not re.search(r""": ["'][^\d]""", text)
         return row if numbers else None
@@ -161,11 +176,6 @@ class Syntax(Struct, omit_defaults=True):
 
 def _names_results(row: Row) -> bool:
     return any(map(words.is_result_key, row.numbers))
-
-
-def _is_title(text: str) -> bool:
-    is_short = len(text) <= 60 and words.split_of(text) and not re.search(r"\d\.\d", text)
-    return bool(is_short and re.search(r"(?i):\W*$|results|metrics|summary", text))
 
 
 @lru_cache(maxsize=256)

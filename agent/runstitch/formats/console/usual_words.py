@@ -152,7 +152,7 @@ def _read_checkpoint(line: Line, log: Log) -> bool:
         # A name that changes with each save, or that of the best model, is not the folder of them all.
         if step is not None or (path and not re.search(r"(?i)(?:epoch|best|final)[^/]{0,20}/?$", path)):
             log.emit(Saved(step, path))
-        return not re.search(r"(?i)loss[^,|]{0,20}[,|]", body)
+        return not re.search(r"(?i)loss[^,|]{0,20}[,|]|val[^/]{0,20}[ :=]\d+\.\d", body)
     elif _stated(_LOADING, body) or _stated(_ASKED_TO_RESUME, line.text):
         (step, path), earlier = _step_and_path(body), memory.loaded or Resumed()
         memory.loaded = Resumed(step or earlier.step, path or earlier.path)
