@@ -15,7 +15,10 @@ class Position(Struct, array_like=True):
     epoch: int | None = None
     total: int | None = None
     unit: str = STEP
-    names_last_epoch: bool = False
+    epochs: int | None = None
+    """How many there will be."""
+    is_from_zero: bool = False
+    """The line is worded as those are whose first epoch is 0."""
     is_within_epoch: bool = False
     """The wording alone suggests that the count starts again with each epoch."""
     goes_in_laps: bool = False
@@ -24,6 +27,13 @@ class Position(Struct, array_like=True):
     @property
     def order(self) -> tuple[int, int]:
         return self.epoch or 0, self.count
+
+    @property
+    def has_total_of_training(self) -> bool:
+        """A total that is large and round, or in step with the epochs, is not that of one epoch."""
+        total, epoch, epochs = self.total or 0, self.epoch or 0, self.epochs or 0
+        is_in_step = epochs >= 10 and (epoch - 1) * total <= self.count * epochs <= (epoch + 1) * total
+        return self.count < total and (total % 100_000 == 0 or (is_in_step and epoch > 1))
 
     def starts_lap_after(self, last: "Position") -> bool:
         return self.goes_in_laps and self.epoch is None and self.count < last.count
@@ -60,10 +70,10 @@ class EpochCounter(Struct, omit_defaults=True):
             return self
         resumed_beyond = resume_step is not None and resume_step > first.count + stride
         is_late = first.epoch > 1 and first.count <= stride < (first.total or 0) / 2
-        # `Epoch 8 [63204/100000]`: so large and round a total is the training's, not an epoch's.
-        is_of_training = 2 * stride < first.count < self.length and self.length % 100_000 == 0
+        is_of_training = 2 * stride < first.count and first.has_total_of_training
         self.restarts = (first.is_within_epoch and not is_of_training) or resumed_beyond or is_late
-        if first.epoch == 0 or (first.epoch > 1 and first.count == 0 and not first.names_last_epoch):
+        seems_from_zero = first.is_from_zero or (first.count == 0 and not first.epochs)
+        if first.epoch == 0 or (first.epoch > 1 and seems_from_zero):
             self.first_epoch = 0
         if self.restarts and first.total:
             if resume_step:

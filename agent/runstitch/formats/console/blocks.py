@@ -35,6 +35,8 @@ class Block(Struct, omit_defaults=True):
     foreign_lines: int = 0
     is_yaml: bool = False
     """Its outermost sections are not indented."""
+    awaits_rule: bool = False
+    """It is known to be a ruled table, so other output that breaks into it does not end it."""
     is_over: bool = False
     fault: str = ""
 
@@ -43,6 +45,7 @@ class Block(Struct, omit_defaults=True):
         if text is None:
             text = line.text if line.text[:1] in " \t|│{}" else line.body
         is_ours = line.speaker == self.first.speaker
+        is_ours &= not self.awaits_rule or line.text.lstrip()[:1] in "|│╒╭├╞╰╘└-+" or text[:1] in "|│╒╭"
         if is_ours and self.flattener is None:
             belongs = self._take_row(text)
             self.is_over = not belongs

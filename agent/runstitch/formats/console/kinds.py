@@ -151,6 +151,8 @@ class Kind(Struct, omit_defaults=True):
         if key is None or (key in row.totals if key[0] == UNNAMED else meaning.split):
             return None
         strides = {b.numbers[key] - a.numbers[key] for a, b in pairwise(rows)}
+        if key[0] == UNNAMED and strides == {1} and not (meaning.names_training or meaning.split):
+            return None  # A numbered list, such as each class's score.
         is_even = max(strides) - min(strides) <= 1 or len(strides) <= 2 < len(rows) - 1
         is_long = len(rows) > _RISES_WITHOUT_RESULTS
         if meaning.names_results:

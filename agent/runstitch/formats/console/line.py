@@ -12,6 +12,8 @@ _LAUNCHER_PREFIX = re.compile(
     r"\((?:[\w.:<>\[\] -]{1,80} )?pid=(?P<pid>\d{1,10}(?:, ip=[\w.:]{1,45})?)\) ?"  # Ray
     r"|\[(?:rank|default)(?P<torchrun>\d{1,6})\]: ?"
     r"|\[\d{1,3},(?P<mpirun>\d{1,6})\]<std(?:out|err)>:"
+    r"|(?P<pdsh>\d{1,3}(?:\.\d{1,3}){3}|(?=[a-z.-]{0,40}+\d)[a-z\d.-]{0,30}?(?:node|worker|master)[a-z\d.-]{0,40}+)"
+    r": (?!-?\d+\.\d)"
     r"| {0,5}(?P<srun>\d{1,5}): "
 )
 _NAMED_RANK = re.compile(
@@ -20,9 +22,10 @@ _NAMED_RANK = re.compile(
 _REPEATED = " [repeated "
 _LOGGER_PREFIX = re.compile(
     r"""(?:[\s|:-]*+(?:
-        \[(?![^\]]{0,80}?(?i:step|iter|epoch|batch|episode|update|val|test|loss))
+        \[(?![^\]]{0,80}?(?i:step|iter|epoch|batch|episode|update|val|test|loss|train\w*[ ]+\d+/))
         (?![\d ]{1,20}(?:/|,(?:[\d ]{1,20}/)?)[\d ]{1,20}\]|-?\d+\.\d+,)
-        (?!(?:(?i:t|s|it|ep|gen|round)[=:]?)?[ ]*\d+\][\s:|-]*[^\W\d][\w /.@'-]{0,40}[=: ][ ]*-?\d)
+        (?!(?:(?i:t|s|it|ep|gen|round)[=:]?)?[ ]*\d+\][\s:|-]*[^\W\d][\w /.@'-]{0,40}[=: ]
+           [ ]*-?(?:\d|nan|inf\b))
         [^\]]{0,120}\]
       | (?:\d{2,4}[-/]\d\d(?:[-/]\d{2,4})?[ T_]|[IWEF]\d{4}[ ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?
         (?:Z|[ ][AP]M|[+]\d\d:?\d\d)?(?:[ ]+\d+(?=[ ]+\S+\.\w{1,3}:\d))?
@@ -83,7 +86,9 @@ class Line(Struct):
             if prefix["srun"] and position:
                 break
             line.process = line.process or prefix["pid"] or ""
-            line.label = prefix["torchrun"] or prefix["mpirun"] or prefix["srun"] or line.label
+            line.label = (
+                prefix["torchrun"] or prefix["mpirun"] or prefix["pdsh"] or prefix["srun"] or line.label
+            )
             line.may_be_numbered, position = bool(prefix["srun"]), prefix.end()
         end = text.find(_REPEATED, max(position, len(text) - 400)) if line.process else -1
         line.is_repeat = end >= 0

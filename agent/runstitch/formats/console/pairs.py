@@ -59,7 +59,7 @@ _WINDOW = re.compile(
 )
 _IN_NAME = "\N{MODIFIER LETTER LOW MACRON}"
 """A letter that keeps the 100 of `reward (last 100): 3.5` from being a value."""
-_VERB = re.compile(r"(?<![^\0])([^\0]*?)(?: so far)? (?:is|was)[ :]+(?=\[?\0)")
+_VERB = re.compile(r"(?<![^\0])([^\0]*?)(?: so far)? (?:is|was)[ :]+(?=\[?(?:\0|-?(?i:nan|inf)\b))")
 _SLASHED_NAMES = re.compile(
     r"\b(\w++ ?\()?([^\W\d]\w*+(?:/[^\W\d]\w*+){1,20})(\)|(?: [^\W\d]\w*+){0,2})[ :=]++(\0(?:/\0)++)"
 )
@@ -130,7 +130,9 @@ def row_in(text: str) -> Row | None:
         if row := row_in(re.sub(r"(?<![^\s:=])[^\s:=]*+$", "", whole[0]) if whole[1] else whole[0]):
             row.is_cut = whole[1]
         return row
-    is_row = template.is_row and (not template.needs_fraction or "." in "".join(parts[1::2]))
+    is_row = template.is_row and (
+        not template.needs_fraction or template.constants or "." in "".join(parts[1::2])
+    )
     return template.filled(parts[1::2]) if is_row else None
 
 

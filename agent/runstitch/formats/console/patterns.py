@@ -88,7 +88,8 @@ class Patterns(Listener):
         format, groups, rest = self.formats[index][0], match.groupdict(""), line.text[match.end() :]
         if format.rest == "block":
             self._end_block(log)
-            self.block = Block(line.stub(), None if rest.startswith(("|", "│", "╒", "╭")) else Flattener())
+            is_ruled = rest.startswith(("|", "│", "╒", "╭"))
+            self.block = Block(line.stub(), None if is_ruled else Flattener(), awaits_rule=is_ruled)
             self.opening = index, {name: text[:100] for name, text in groups.items()}
             return bool(rest) and self._extend(line, rest, log)
         metrics, is_cut = _pairs(rest, format.separator) if format.rest == "pairs" else ({}, False)

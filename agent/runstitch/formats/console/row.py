@@ -15,6 +15,7 @@ UNNAMED = "#"
 BAR_COUNT = UNNAMED + "bar"
 BORROWED = HEADING, NEIGHBOUR, NUMBERED = "^heading", "^neighbour", "^numbered"
 """The keys of counters that are not in the row itself."""
+_MEMORY = frozenset({"mem", "max mem"})
 _SIZE = 6
 """The rank of a counter that as often holds a size."""
 
@@ -86,10 +87,13 @@ class Row(Struct, array_like=True, dict=True):
             is_minibatch = key.lower().startswith("update") and (position.total or 0) <= 20
             position.goes_in_laps = is_batch or is_minibatch
             if (outer := self.meaning.epoch_key) and is_step(self.numbers[outer]):
-                position.epoch, position.names_last_epoch = int(self.numbers[outer]), outer in self.totals
+                position.epoch, position.epochs = int(self.numbers[outer]), self.totals.get(outer)
+                # Lightning's bar, and the `[7/300][0/1251] … mem 9269` of Swin and DINO.
+                is_swins = key[0] == UNNAMED and count == 0 and not _MEMORY.isdisjoint(self.numbers)
+                position.is_from_zero = "v_num" in self.numbers or "v_num" in self.label or is_swins
                 position.is_within_epoch = is_batch or key[0] == UNNAMED
             elif self.heading and self.heading.unit == EPOCH:
-                position.epoch, position.names_last_epoch = self.heading.count, bool(self.heading.total)
+                position.epoch, position.epochs = self.heading.count, self.heading.total
                 position.is_within_epoch = position.goes_in_laps
             elif self.heading and self.heading.is_within_epoch and position.goes_in_laps:
                 position = replace(self.heading, count=position.count, total=position.total)
@@ -136,7 +140,7 @@ def _meaning_of(
     opening = [*label.split()[:6], *named, *(key for key in (results or metrics)[:1] if "/" not in key)]
     split = "" if BAR_COUNT in keys else split_of_row(results or metrics, " ".join(opening))
     # What a validation measures is a result, whatever it is called, unless it is going through its batches.
-    if split and not results and set(with_totals) <= {outer}:
+    if split and not results and set(with_totals) <= {outer} and not any(map(words.says_other_work, keys)):
         results = tuple(key for key in measured if not words.is_amount_key(key))
     # With no name for a counter, the first field may be one, and the same in lines of several kinds.
     first = next(iter(results or metrics[not counters :] or metrics), "")

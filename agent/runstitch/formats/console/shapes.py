@@ -60,16 +60,17 @@ class Shapes(Listener):
     @property
     def is_open(self) -> bool:
         return bool(
-            self.syntax.block or self.syntax.is_below_step or self.syntax.is_below_header or self.unplaced
+            self.syntax.block or self.syntax.is_below_step or self.syntax.awaited_lines or self.unplaced
         )
 
     def follow(self, line: Line, log: Log) -> bool:
         self._follow_the_trainer(log)
         if self.syntax.is_ended_by(line):
             self._take_block(log)
-        self.syntax.is_below_header &= _WHOLE_NUMBERS.fullmatch(line.text) is not None
-        if self.syntax.is_below_header:
+        if self.syntax.awaited_lines and _WHOLE_NUMBERS.fullmatch(line.text):
             self.read(line, log)
+        elif self.syntax.awaited_lines:
+            self.syntax.awaited_lines -= 1
         if self.unplaced and line.number > self.unplaced[-1].last_line + _NEIGHBOURING_LINES:
             due = self.latest and replace(self.latest, count=self.latest.count + log.memory.stride)
             self._place_earlier_rows(due if log.memory.is_training else None, log)
@@ -86,6 +87,8 @@ class Shapes(Listener):
         is_listable = not (self.syntax.block or (row and may_be_curve and row.meaning.metrics))
         if is_listable and (left := leftover(line, log, needs_result=self.kinds.loop.has_steps(log))):
             self.kinds.named(f"?{left[0].label}").count_unread(left[0], line, names_results=left[1])
+        if line.may_be_numbered and self.last_label == -1 and not (row and row.meaning.names_results):
+            self.last_label = None  # It stands before any line, as a rank does.
         if row is None or not (may_be_curve or row.meaning.counters):
             line.is_idle = not (arm or left) and self.syntax.title_line != line.number
             return False

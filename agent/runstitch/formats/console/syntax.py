@@ -16,6 +16,7 @@ from runstitch.formats.console.times import find_time
 
 _MAX_LENGTH = 20_000
 _MAX_HEADERS = 4
+_LINES_BETWEEN_ROWS = 200
 _BAR = re.compile(
     r"(?: *\d{1,3}%)?\|[^|]{0,400}\| *(?P<count>\d{1,12})/(?:(?P<total>\d{1,12})|\?) "
     r"\[\d[^,\]]{0,40}+,[^,\]]{0,40}+(?P<postfix>[^\]]{0,1000}+)\]"
@@ -42,8 +43,8 @@ class Syntax(Struct, omit_defaults=True):
     """The last line was a step's heading, so a section's name may begin its results."""
     headers: list[tuple[int, list[str]]] = []
     """The latest lines of column names, each with the kind of border between its cells."""
-    is_below_header: bool = False
-    """Rows of whole numbers may follow, in which there is nothing to search for."""
+    awaited_lines: int = 0
+    """For so many more, rows of whole numbers may come, in which there is nothing to search for."""
     title: str = ""
     """The split that a line such as `Validation results:` named. It holds while rows follow closely."""
     title_line: int = 0
@@ -110,7 +111,7 @@ class Syntax(Struct, omit_defaults=True):
     def _is_header(self, text: str) -> bool:
         if header := _header_in(text):
             self.headers = [header, *(each for each in self.headers if each[1] != header[1])][:_MAX_HEADERS]
-            self.is_below_header = True
+            self.awaited_lines = max(self.awaited_lines, 1)
         return header is not None
 
     def _under_header(self, text: str) -> Row | None:
@@ -122,6 +123,7 @@ class Syntax(Struct, omit_defaults=True):
             cells = _CELL_BORDERS[border].split(text.strip(" |│┃:"))
             if len(cells) == len(columns) and (row := _row_of_cells(columns, cells)):
                 row.is_redrawn = bool(clipped)
+                self.awaited_lines = self.awaited_lines if "." in text else _LINES_BETWEEN_ROWS
                 return row
         return None
 
