@@ -27,6 +27,7 @@ from runstitch.render.site import Pulse, Site
 from runstitch.slurm.polling import Report
 from runstitch.slurm.recording import record, wanted_ids
 from runstitch.store import head, integrity, recovery
+from runstitch.store.planning import planned_for_size
 from runstitch.store.store import Store
 from runstitch.tail.hang_guard import HangGuard
 
@@ -161,6 +162,10 @@ class Pipeline:
         self._check_may_write()
         self._is_site_behind = True
         self.resolve()
+        with planned_for_size(self.store.connection):
+            self._publish_resolved(notices, notes_alerts)
+
+    def _publish_resolved(self, notices: Sequence[str], notes_alerts: bool) -> None:
         now, revisions = self.clock.now(), self.store.revisions()
         if notes_alerts:
             self.outbox.note(revisions, now)

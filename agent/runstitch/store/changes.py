@@ -6,6 +6,7 @@ from pathlib import Path
 
 from runstitch.store import building
 from runstitch.store.engine import FRUGAL_LIMITS, Connection, frugally
+from runstitch.store.planning import planned_for_size
 from runstitch.store.scripts import scripts
 from runstitch.store.segments import Listing
 
@@ -41,6 +42,6 @@ def build_changed(connection: Connection, out: Path, changed: ChangedParts) -> N
         "unsettled_points": functools.partial(narrow, is_unsettled=True),
     }
     build = functools.partial(building.build, connection, after="changed_parts", rewrites=rewrites)
-    # Under a tight limit DuckDB hands back its memory after every few queries, and then pays to get it again.
-    [(is_large,)] = connection.execute(scripts("upkeep")["is_large.sql"]).fetchall()
-    frugally(connection, build, FRUGAL_LIMITS if is_large else ())
+    with planned_for_size(connection) as is_large:
+        # Under a tight limit DuckDB hands back its memory every few queries, and then pays to get it again.
+        frugally(connection, build, FRUGAL_LIMITS if is_large else ())

@@ -10,7 +10,6 @@ Connection = duckdb.DuckDBPyConnection
 
 _MEMORY_LIMIT = "1GB"
 FRUGAL_LIMITS = ("160MB", "320MB")
-_NEEDLESS_OPTIMIZERS = ["common_subplan", "projection_placement", "projection_pullup", "window_self_join"]
 
 
 def connect(temp_directory: str = "", memory_limit: str = _MEMORY_LIMIT) -> Connection:
@@ -47,11 +46,11 @@ def _parser() -> Connection:
     return connect()
 
 
-def plan_quickly(connection: Connection) -> None:
-    """For the writer, whose many small queries take longer to plan than to run."""
-    known = "select string_agg(name, ',') from duckdb_optimizers() where list_contains(?, name)"
-    [(names,)] = connection.execute(known, [_NEEDLESS_OPTIMIZERS]).fetchall()
-    connection.execute(f"set disabled_optimizers = {quote(names or '')}")
+@functools.cache
+def known_optimizers() -> frozenset[str]:
+    """They differ from one release of DuckDB to the next."""
+    with _parser().cursor() as connection:
+        return frozenset(name for (name,) in connection.execute("from duckdb_optimizers()").fetchall())
 
 
 @contextlib.contextmanager

@@ -13,7 +13,7 @@ import duckdb
 
 from runstitch.errors import UserError
 from runstitch.store import models, reference, segments
-from runstitch.store.engine import Connection, filled_tables, quote
+from runstitch.store.engine import Connection, filled_tables, quote, run_script
 
 FILE_NAME = "runstitch.duckdb"
 FORMAT_VERSION = 2
@@ -146,7 +146,8 @@ class HeadWriter:
             with self._connection.cursor() as spare:
                 spare.execute(f"attach {quote(self._draft)} as draft ({_HEAD_OPTIONS})")
                 spare.execute("begin; copy from database memory to draft (schema)")
-                spare.execute("".join(f"insert into draft.{table} from memory.{table};" for table in tables))
+                for table in tables:
+                    run_script(spare, f"insert into draft.{table} from memory.{table}")
                 spare.execute("commit; checkpoint draft")
         except BaseException:
             with contextlib.suppress(duckdb.Error):

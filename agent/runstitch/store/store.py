@@ -25,7 +25,8 @@ from runstitch.store import (
     remasking,
     segments,
 )
-from runstitch.store.engine import connect, filled_tables, plan_quickly, transaction
+from runstitch.store.engine import connect, filled_tables, transaction
+from runstitch.store.planning import skip_needless_optimizers
 from runstitch.store.settings import write_settings
 from runstitch.store.tables import delete
 
@@ -49,7 +50,7 @@ class Store:
     def __init__(self, out: Path, scratch: Path, staging: Path | None = None) -> None:
         self.out, self._staging = out, staging or out
         self.connection = connect(str(scratch / "spill"))
-        plan_quickly(self.connection)
+        skip_needless_optimizers(self.connection)
         models.define_tables(self.connection)
         self.notices: list[str] = []
         """What the user should know about how the store was found."""
