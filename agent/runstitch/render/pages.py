@@ -5,6 +5,8 @@ import functools
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from runstitch.render import wording
 from runstitch.render.names import slug
 
@@ -42,8 +44,21 @@ def _environment() -> "jinja2.Environment":
     for name in ("number", "signed", "whole", "counted", "duration", "moment", "ending", "cause"):
         environment.filters[name] = getattr(wording, name)
     environment.filters["slug"] = slug
+    environment.globals["render_once"] = _render_once
     return environment
 
 
 def render(template: str, **context: object) -> str:
     return _environment().get_template(f"{template}.html").render(context).strip()
+
+
+def _render_once(template: str, **context: object) -> str:
+    """For the rows of a long table, of which an update changes few. `context` must be plain data."""
+    return _render_packed(template, msgspec.msgpack.encode(context))
+
+
+@functools.lru_cache(maxsize=1000)
+def _render_packed(template: str, context: bytes) -> str:
+    from jinja2.filters import do_mark_safe
+
+    return do_mark_safe(render(template, **msgspec.msgpack.decode(context)))

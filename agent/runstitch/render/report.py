@@ -38,6 +38,15 @@ class RunReport:
         return grouped
 
     @property
+    def seams_by_job(self) -> dict[str, Row]:
+        return {seam["job"]: seam for seam in self.seams}
+
+    @property
+    def resumed_at_by_parent(self) -> dict[str, int]:
+        """Of a parent's several children, the first counts."""
+        return {job["parent"]: job["resumed_at"] for job in reversed(self.resumes)}
+
+    @property
     def resumes(self) -> list[Row]:
         """The jobs that carry the current series on from a parent."""
         return [
