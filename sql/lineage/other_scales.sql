@@ -16,5 +16,7 @@ set
         coalesce(part.job_name, part.kind),
         job_tracks.counter
     )
-from scoped_parts as part, scoped_parts as leader
-where host_id is not null and part.part_id = job_tracks.part_id and leader.part_id = job_id;
+from (select part_id as hosted_id, job_id as leader_id from hosted_parts)
+join scoped_parts as part on part.part_id = hosted_id
+join scoped_parts as leader on leader.part_id = leader_id
+where host_id is not null and job_tracks.part_id = hosted_id and job_id = leader_id;

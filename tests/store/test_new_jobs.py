@@ -9,6 +9,7 @@ from runstitch.render.heads import head_file
 from runstitch.render.payloads import read_script
 from runstitch.render.records import Head
 from runstitch.store import building
+from runstitch.store.scripts import scripts
 from support.logs import TIME_LIMIT, resumed, saved, step_line, steps
 from support.sites import Dashboard
 
@@ -90,3 +91,36 @@ def test_a_model_is_passed_over_while_it_is_not_needed_and_keeps_no_old_rows(wor
 
     workspace.write("b/logs/b_4.out", steps(1, 30, tag=4))
     assert workspace.scan().retired() == ["1", "3"]
+
+
+def test_a_small_store_is_planned_with_less_care_and_ends_as_a_large_one(tmp_path, monkeypatch):
+    disabled = "select current_setting('disabled_optimizers')"
+    build, reorders_joins, results = building.build, [], []
+
+    def note_and_build(connection, **options):
+        reorders_joins.append("join_order" not in connection.execute(disabled).fetchone()[0])
+        build(connection, **options)
+
+    monkeypatch.setattr(building, "build", note_and_build)
+    for size in ("small", "large"):
+        dashboard = Dashboard(tmp_path / size)
+        dashboard.write("a/logs/a_1.out", job(1, 1, 120))
+        dashboard.write("a/logs/a_2.out", job(2, 101, 200, bad_from=150))
+        dashboard.publish()
+        results.append([shown(dashboard), *(dashboard.rows(f"{query} order by all") for query in RESULTS)])
+        # The user's own alert queries run on this connection too.
+        assert "join_order" not in dashboard.sql(disabled)[0][0]
+        monkeypatch.setitem(scripts("upkeep"), "is_large.sql", "select true")
+    assert reorders_joins == [False, True]
+    assert results[0] == results[1]
+
+
+def test_the_row_of_an_earlier_job_shows_where_a_new_one_took_over(tmp_path):
+    dashboard = Dashboard(tmp_path)
+    page = dashboard.folder / "runs/a.html"
+    dashboard.write("a/logs/a_1.out", job(1, 1, 25))
+    dashboard.publish()
+    assert "kept to" not in page.read_text()
+    dashboard.write("a/logs/a_2.out", job(2, 21, 30))
+    dashboard.publish()
+    assert "<small>kept to 20</small>" in page.read_text()

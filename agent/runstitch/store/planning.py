@@ -27,13 +27,16 @@ _FOR_MANY_ROWS = frozenset(
         "redundant_order_keys",
         "reorder_filter",
         "self_join_aggregate",
+        "statistics_propagation",
         "top_n_window_elimination",
     }
 )
 
 
-def skip_needless_optimizers(connection: Connection) -> None:
+def plan_quickly(connection: Connection) -> None:
     _disable(connection, _NEEDLESS)
+    # Without `join_order`, DuckDB takes any side of an ASOF join to be small enough for a nested loop.
+    connection.execute("set asof_loop_join_threshold = 0")
 
 
 @contextlib.contextmanager
@@ -47,7 +50,7 @@ def planned_for_size(connection: Connection) -> Iterator[bool]:
     try:
         yield is_large
     finally:
-        skip_needless_optimizers(connection)
+        _disable(connection, _NEEDLESS)
 
 
 def _disable(connection: Connection, optimizers: frozenset[str]) -> None:

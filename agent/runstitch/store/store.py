@@ -26,7 +26,7 @@ from runstitch.store import (
     segments,
 )
 from runstitch.store.engine import connect, filled_tables, transaction
-from runstitch.store.planning import skip_needless_optimizers
+from runstitch.store.planning import plan_quickly
 from runstitch.store.settings import write_settings
 from runstitch.store.tables import delete
 
@@ -50,7 +50,7 @@ class Store:
     def __init__(self, out: Path, scratch: Path, staging: Path | None = None) -> None:
         self.out, self._staging = out, staging or out
         self.connection = connect(str(scratch / "spill"))
-        skip_needless_optimizers(self.connection)
+        plan_quickly(self.connection)
         models.define_tables(self.connection)
         self.notices: list[str] = []
         """What the user should know about how the store was found."""
