@@ -2,11 +2,10 @@
 insert into job_findings by name
 with newest as (
     select
-        * replace (
-            max(last_step) filter (is_tip) over whole as last_step,
-            max(last_activity) over whole as last_activity,
-            arg_max(total_steps, position) over whole as total_steps
-        )
+        run, job, job_key, title, ending, step_interval, trained_until, ended_at, has_hung,
+        max(last_step) filter (is_tip) over whole as last_step,
+        max(last_activity) over whole as last_activity,
+        arg_max(total_steps, position) over whole as total_steps
     from settled_jobs
     window whole as (partition by run)
     qualify position = max(position) over whole

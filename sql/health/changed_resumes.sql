@@ -3,7 +3,7 @@
 create or replace temp table changed_resumes as
 with trained as (
     select
-        *,
+        run, job, parent, resumed_at, first_step, step_interval, step_source,
         lag(last_step) over runs as previous_step,
         min(first_step - step_interval) over (runs rows between unbounded preceding and 1 preceding) as lowest_step,
         lag(nullif(trained_until - trained_from, 0) / nullif(last_step - first_step, 0)) over runs as pace

@@ -9,7 +9,7 @@ select
     coalesce(context_step + 1600 * greatest(step_interval, 1), -1) as settled_before,
     if(is_partial, examined, null) as remembered
 from changed_runs
-left join (from changed_jobs where is_tip) as tip using (run)
+left join (select run, last_step, last_activity, step_interval from changed_jobs where is_tip) as tip using (run)
 left join examined_runs as examined using (run)
 where
     run in (select run from reshaped_runs) or from_step is null

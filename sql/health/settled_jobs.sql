@@ -1,7 +1,7 @@
 -- One row per job of a reshaped run, with the ending that it has or will have once it is no longer open.
 create or replace temp table settled_jobs as
 select
-    * exclude (slurm_name),
+    * exclude (slurm_name, files, homes, parent_reason, doubt, project, logged_evidence, real_path, mtime, grew_at),
     coalesce(slurm_name, job_name) as slurm_name,
     is_crash(ending, slurm_state) as is_crash,
     job_title(slurm_id, file, attempt) as title,

@@ -39,7 +39,7 @@ compared as (
         from changes
         group by run
     ) as changes
-    left join (from stitched_jobs where is_tip) as tip using (run)
+    left join (select run, last_step, step_interval from stitched_jobs where is_tip) as tip using (run)
     left join redrawn_runs using (run)
     left join run_revisions as old using (run)
 )

@@ -28,7 +28,7 @@ with new_names (new_run, new_part, new_track, renames) as (
 
 ranked as (
     select
-        *,
+        run, status, job_id, part_id, track, counter, lowest, highest, is_averaged, shift,
         dense_rank() over (
             partition by run order by not is_main, depth, inexactness, seniority, job_id <> part_id, track desc
         ) as preference,

@@ -26,7 +26,7 @@ configured as (
     group by run
 ),
 
-tips as (from stitched_jobs where is_tip)
+tips as (select run, last_step, total_steps, step_source, run_kind, project from stitched_jobs where is_tip)
 
 select
     summary.run,

@@ -1,1 +1,4 @@
-select distinct run from spanned_points where is_time_estimated and status = 'current' and run in ({runs});
+select distinct run
+from stored_points
+join spans using (lot, track)
+where is_time_estimated and step between from_step and to_step and status = 'current' and run in ({runs});

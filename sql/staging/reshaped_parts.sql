@@ -20,6 +20,7 @@ with_new_metrics as (
     where not list_contains(string_split(metrics, chr(31)), metric)
 )
 
-select id as part_id, (select list(tie) from part_ties where part_id = id) as earlier_ties
-from changed_parts
-where id not in (from grown except from with_new_metrics);
+select id as part_id, list(tie) filter (tie is not null) as earlier_ties
+from (select id from changed_parts where id not in (from grown except from with_new_metrics))
+left join part_ties on part_id = id
+group by id;

@@ -57,7 +57,8 @@ def build_catalog(
 def table_files(connection: Connection, listings: Mapping[str, Listing]) -> dict[str, bytes]:
     """What the reader's own columns need: each run's values, and the settings that differ."""
     settings: dict[str, dict[str, str | None]] = {}
-    for key, run, value in connection.execute(source("differences")).fetchall():
+    differences = connection.execute(source("differences")).fetchall() if len(listings) > 1 else []
+    for key, run, value in differences:
         if run in listings:
             settings.setdefault(key, {})[listings[run].entry.slug] = value
     return {

@@ -1,5 +1,6 @@
 """Trends, sketches, histograms and timelines, from one query of each for many runs."""
 
+import functools
 from collections.abc import Iterator, Sequence
 
 from runstitch import charts
@@ -55,14 +56,18 @@ def _reading(points: int) -> Sql:
     return Sql("materialized" if points < PIECE_POINTS else "not materialized")
 
 
+@functools.lru_cache(maxsize=16)
+def _components(connection: Connection, metrics: frozenset[str], call_fields: frozenset[str]) -> list[str]:
+    found = rows(connection, source("components"), metrics=metrics, call_fields=call_fields)
+    return [row["metric"] for row in found]
+
+
 def _add_trends(connection: Connection, drafts: Sequence[Draft]) -> None:
     every = [one for draft in drafts for one in draft.curves.values()]
     call_fields = {one.metric for one in every if one.counter == "reward call"}
-    parts = rows(
-        connection, source("components"), metrics={one.metric for one in every}, call_fields=call_fields
-    )
+    parts = _components(connection, frozenset(one.metric for one in every), frozenset(call_fields))
     leads = [draft.lead for draft in drafts if draft.lead]
-    wanted = {row["metric"] for row in parts} | {lead.metric for lead in leads}
+    wanted = {*parts, *(lead.metric for lead in leads)}
     wanted |= {draft.roles[role] for draft in drafts for role in _TRENDING_ROLES if role in draft.roles}
     by_run = {draft.run: draft for draft in drafts}
     for row in rows(

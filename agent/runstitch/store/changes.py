@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from runstitch.store import building
-from runstitch.store.engine import FRUGAL_LIMITS, Connection, frugally
+from runstitch.store.engine import FRUGAL_LIMITS, Connection, frugally, run_script
 from runstitch.store.planning import planned_for_size
 from runstitch.store.scripts import scripts
 from runstitch.store.segments import Listing
@@ -27,14 +27,16 @@ def list_parts(connection: Connection, changed: ChangedParts) -> None:
 
 def build_changed(connection: Connection, out: Path, changed: ChangedParts) -> None:
     """Bring the lineage and all that derives from it up to date, or change nothing."""
+    listing = Listing(connection, out)
 
     @functools.cache
     def needed() -> dict[str, bool]:
-        return dict(connection.execute(scripts("upkeep")["changed_segments.sql"]).fetchall())
+        query = scripts("upkeep")["changed_segments.sql"]
+        return dict(run_script(connection, query).fetchall()) if listing.has_segments("points") else {}
 
     def narrow(sql: str, is_unsettled: bool) -> str:
         files = {file for file, has_unsettled in needed().items() if has_unsettled or not is_unsettled}
-        return sql.replace("from stored_points", f"from ({Listing(connection, out).rows('points', files)})")
+        return sql.replace("from stored_points", f"from ({listing.rows('points', files)})")
 
     list_parts(connection, changed)
     rewrites = {

@@ -144,6 +144,7 @@ class HeadWriter:
         try:
             # On a spare connection: one that is using a database when its disk fills can never leave it.
             with self._connection.cursor() as spare:
+                spare.execute("set session enable_optimizer = false")  # It has nothing to add to a copy.
                 spare.execute(f"attach {quote(self._draft)} as draft ({_HEAD_OPTIONS})")
                 spare.execute("begin; copy from database memory to draft (schema)")
                 for table in tables:

@@ -23,7 +23,10 @@ def place_parts(connection: Connection, is_everything: bool) -> list[int]:
         return []
     [(layout,)] = connection.execute("select layout from settings").fetchall()
     settings = msgspec.json.decode(layout or "{}", type=LayoutSettings)
-    roots = [root for (root,) in connection.execute(queries["known_roots.sql"]).fetchall()]
+    has_copies = any(is_copy for *_, is_copy, _ in rows)
+    roots = (
+        [root for (root,) in connection.execute(queries["known_roots.sql"]).fetchall()] if has_copies else []
+    )
     placed: dict[int, Place] = {}
     lines = _chart_lines(connection, {row[0]: row[1] for row in rows if row[3] == "tensorboard"})
     for part_id, own_path, origin, kind, declared, is_copy, earlier_root in rows:

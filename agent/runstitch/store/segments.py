@@ -62,6 +62,9 @@ class Listing:
         mapped = dict(connection.execute(by_file).fetchall()) if self._has_maps else {}
         self._segments = [Segment(*row, *mapped.get(row[1], (0, None))) for row in rows]
 
+    def has_segments(self, table: str) -> bool:
+        return bool(self._chosen(table, None))
+
     def rows(self, table: str, files: Container[str] | None = None) -> str:
         """A query for the recent rows and the sealed ones, or only those sealed in `files`."""
         chosen, recent = self._chosen(table, files), f"from recent_{table}"
