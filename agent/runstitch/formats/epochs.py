@@ -72,8 +72,8 @@ class EpochCounter(Struct, omit_defaults=True):
         is_late = first.epoch > 1 and first.count <= stride < (first.total or 0) / 2
         is_of_training = 2 * stride < first.count and first.has_total_of_training
         self.restarts = (first.is_within_epoch and not is_of_training) or resumed_beyond or is_late
-        seems_from_zero = first.is_from_zero or (first.count == 0 and not first.epochs)
-        if first.epoch == 0 or (first.epoch > 1 and seems_from_zero):
+        seems_from_zero = first.epoch > 1 and first.count == 0 and not first.epochs
+        if first.epoch == 0 or first.is_from_zero or seems_from_zero:
             self.first_epoch = 0
         if self.restarts and first.total:
             if resume_step:

@@ -69,6 +69,16 @@ def test_a_job_that_opens_at_a_later_epoch_has_the_steps_of_an_unbroken_one(row,
     assert resumed == steps(range(first_epoch, 8))[-4 * len(counts) :]
 
 
+def test_a_logger_with_two_handlers_gives_each_point_once():
+    log = written("Epoch {n}/9\nloss: {v}\nValidation accuracy: {v}\n")
+    assert points("".join(line * 2 for line in log.splitlines(keepends=True))) == points(log) != []
+
+
+def test_ranks_that_take_turns_to_speak_first_lose_no_point():
+    log = "".join(f"{rank}: step {n} loss 0.{n}\n" for n in range(1, 7) for rank in (n % 2, 1 - n % 2))
+    assert [step for step, *_ in points(log)] == [*range(1, 7)]
+
+
 def test_a_numbered_list_of_scores_is_no_curve():
     assert points(written("{n}: F1 = {v}\n") * 2) == []
 

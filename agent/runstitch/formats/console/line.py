@@ -69,6 +69,8 @@ class Line(Struct):
     may_be_numbered: bool = False
     """Its label is srun's `100: `, which some loops print as their step."""
     is_in_block: bool = False
+    is_echo: bool = False
+    """It says what the line above it said."""
     is_idle: bool = False
     """It was of no use, and would be of none with other digits."""
 

@@ -89,8 +89,9 @@ class Row(Struct, array_like=True, dict=True):
             if (outer := self.meaning.epoch_key) and is_step(self.numbers[outer]):
                 position.epoch, position.epochs = int(self.numbers[outer]), self.totals.get(outer)
                 # Lightning's bar, and the `[7/300][0/1251] … mem 9269` of Swin and DINO.
+                is_lightnings = key == BAR_COUNT and ("v_num" in self.numbers or "v_num" in self.label)
                 is_swins = key[0] == UNNAMED and count == 0 and not _MEMORY.isdisjoint(self.numbers)
-                position.is_from_zero = "v_num" in self.numbers or "v_num" in self.label or is_swins
+                position.is_from_zero = is_lightnings or (is_swins and position.epoch > 1)
                 position.is_within_epoch = is_batch or key[0] == UNNAMED
             elif self.heading and self.heading.unit == EPOCH:
                 position.epoch, position.epochs = self.heading.count, self.heading.total

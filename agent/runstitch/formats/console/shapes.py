@@ -83,6 +83,8 @@ class Shapes(Listener):
         if arm := _ARM.search(line.text[:120].lower()):
             self.kinds.loop.arm = arm[0]
         row, left = self.syntax.read(line), None
+        if line.is_echo:
+            return False
         may_be_curve = row and (row.meaning.names_results or row.is_terse)
         is_listable = not (self.syntax.block or (row and may_be_curve and row.meaning.metrics))
         if is_listable and (left := leftover(line, log, needs_result=self.kinds.loop.has_steps(log))):

@@ -1,8 +1,10 @@
 """Turns the lines that no format claims into rows: pairs, dicts, bars, blocks, and values under a header."""
 
 import re
+import zlib
 from functools import lru_cache
 
+import msgspec
 from msgspec import Struct
 
 from runstitch.formats import vocabulary as words
@@ -50,6 +52,10 @@ class Syntax(Struct, omit_defaults=True):
     title_line: int = 0
     is_title_vague: bool = False
     """As `Validating` is, which heads only what is indented below it."""
+    last_row: tuple[int, int] = (0, 0)
+    """Its line, and a hash of it."""
+    is_doubled: bool = False
+    """A count has come twice running, as it does from two handlers of a logger or from unlabelled ranks."""
 
     def is_ended_by(self, line: Line) -> bool:
         """Show a line to the open block, or let it open one."""
@@ -84,7 +90,15 @@ class Syntax(Struct, omit_defaults=True):
             has_no_results = row is None or all(map(words.counter_in, row.numbers))
             if has_no_results and not self._is_header(body) and len(body) <= 60:
                 self._take_title(body, line, has_counter=row is not None)
-        return row and self._located(row, line)
+        return None if row is None or self._repeats_last(row, line) else self._located(row, line)
+
+    def _repeats_last(self, row: Row, line: Line) -> bool:
+        digest = zlib.crc32(msgspec.msgpack.encode((row.numbers, row.label)))
+        is_again = self.last_row == (line.number - 1, digest) and not (line.rank or line.process)
+        self.last_row = line.number, digest
+        self.is_doubled = self.is_doubled or (is_again and any(map(words.counter_in, row.numbers)))
+        line.is_echo = is_again and self.is_doubled and not row.is_redrawn
+        return line.is_echo
 
     def _take_title(self, text: str, line: Line, *, has_counter: bool) -> None:
         split = "" if re.search(r"\d\.\d", text) else words.split_of(text)
