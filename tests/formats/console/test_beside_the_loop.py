@@ -73,9 +73,9 @@ def test_a_heading_says_that_the_dict_below_it_is_a_validation():
 
 def test_test_batches_that_are_worded_as_epochs_are_no_curve():
     train = "".join(f"Epoch: [{{0}}][{n}/40]\tLoss 0.{n}\n" for n in (1, 11, 21, 31))
-    test = "".join(f"Epoch: [{n}/29]\tLoss 1.{n}\n" for n in (1, 11, 21))
-    events = read(train.format(0) + test + train.format(1) + test)
-    assert [it.step for it in only(Record, events)] == [1, 11, 21, 31, 41, 51, 61, 71]
+    test = "".join(f"Epoch: [{n}/159]\tLoss 1.{n}\n" for n in range(1, 159, 10))
+    events = read("".join(train.format(epoch) + test for epoch in range(9)))
+    assert [it.step for it in only(Record, events)] == [*range(1, 360, 10)]
 
 
 @pytest.mark.parametrize(

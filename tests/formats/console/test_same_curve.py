@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from runstitch.formats.events import Record
+from runstitch.formats.events import Record, Resumed
 from support.console import only, read
 
 TABLE = (
@@ -67,6 +67,19 @@ def test_a_job_that_opens_at_a_later_epoch_has_the_steps_of_an_unbroken_one(row,
 
     resumed = steps(range(4, 8))
     assert resumed == steps(range(first_epoch, 8))[-4 * len(counts) :]
+
+
+@pytest.mark.parametrize("epoch", [70, 71])
+def test_a_loaded_checkpoints_epoch_shows_where_epochs_count_from(epoch):
+    log = "=> loaded checkpoint (epoch 70)\n" + written(
+        f"Epoch: [{epoch}/140] Iter:[{{n}}/50], Loss: {{v}}\n"
+    )
+    assert points(log)[0][0] == 70 * 50 + 1
+
+
+def test_a_job_that_loads_its_optimizer_resumes():
+    log = "=> loaded model weights and optimizer state at checkpoint 'out/a.pt'\n"
+    assert only(Resumed, read(log + written("step {n} loss {v}\n"))) == [Resumed(None, "out/a.pt")]
 
 
 def test_a_logger_with_two_handlers_gives_each_point_once():

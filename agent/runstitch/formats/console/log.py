@@ -55,6 +55,8 @@ class Memory(Struct, omit_defaults=True):
     """The kind, step and first value of a format's latest record."""
     dates: Dates = field(default_factory=Dates)
     resume_step: int | None = None
+    epochs_done: int = -1
+    """By the checkpoint that was loaded. If the next epoch has this number, epochs count from 0."""
     total_steps: int | None = None
     last_said: str = ""
     last_tail: int = 0

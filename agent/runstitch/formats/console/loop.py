@@ -1,6 +1,7 @@
 """Puts the rows of believed kinds on their axes. The first kind that is believed sets the job's steps."""
 
 import re
+from itertools import pairwise
 
 from msgspec import Struct, field
 
@@ -75,7 +76,7 @@ class Loop(Struct, omit_defaults=True):
         is_at_step = last.unit == self.first.unit and self.epochs.step_of(last) == memory.last_step
         if self._keeps_step(last, row, log) or (follows_step and is_at_step):
             return OPTIMIZER
-        if is_in_between and self._mistakes_batches_for_epochs(positions, row, log):
+        if self._has_batches_for_epochs(kind, key, log):
             return None
         if not row.meaning.split:
             if self.has_steps(log):
@@ -97,12 +98,14 @@ class Loop(Struct, omit_defaults=True):
         is_on_the_steps = last.unit == self.first.unit and (self.main or memory.last_step is not None)
         return OPTIMIZER if is_on_the_steps or not self.has_steps(log) else self._own_counter(last, row)
 
-    def _mistakes_batches_for_epochs(self, positions: list[Position], row: Row, log: Log) -> bool:
+    def _has_batches_for_epochs(self, kind: Kind, key: str, log: Log) -> bool:
         """A test may print `Epoch: [11/79]` through the statement that gave `Epoch: [3][11/704]`."""
-        before, last = positions[-2:][0], positions[-1]
-        is_alike = self.first.total and last.total and set(row.meaning.metrics) & set(log.memory.keys)
-        is_in_epochs = last.unit == words.EPOCH and self.epochs.epoch is not None
-        return bool(is_alike) and is_in_epochs and last.count - before.count == log.memory.stride > 1
+        row, stride = kind.waiting[-1], log.memory.stride
+        is_alike = key in row.totals and self.first.total and set(row.meaning.metrics) & set(log.memory.keys)
+        if not is_alike or words.unit_of(key) != words.EPOCH or self.epochs.epoch is None:
+            return False
+        neighbours = ((a, b) for a, b in pairwise(kind.waiting) if b.line == a.line + 1)
+        return any(b.numbers.get(key, 0) - a.numbers.get(key, 0) == stride > 1 for a, b in neighbours)
 
     def _is_next_training(self, row: Row, last: Position, log: Log) -> bool:
         """Whether a loop that starts when the main one has gone quiet takes its place."""
@@ -131,6 +134,7 @@ class Loop(Struct, omit_defaults=True):
         unknown = 1 if log.resume_step or len(positions) > 1 else max(first.count, 1)
         strides = [each.count - first.count for each in positions if each.count > first.count]
         log.memory.stride = min(strides, default=unknown)
+        first.is_from_zero |= first.epoch == log.memory.epochs_done
         self.epochs = EpochCounter.at(first, log.memory.stride, log.resume_step)
         if opens_late_epoch(positions) and not self.epochs.offset:
             self.epochs.place_by_length(positions)

@@ -35,7 +35,7 @@ _REWORDINGS = {
     r"第 ?(\d+) ?个?(回合)": r" \2 \1 ",
     r"^Interval (\0) \(\0 steps performed\)": r"round \1",  # keras-rl
     r"(?<=\0) (?:(ms)|(s)(?:ec(?:ond)?s?)?)(?= ?(?:$|[|,;(]|\. ))": r"\1\2",
-    r"^\* (?=Acc@|Prec@)": "val: ",  # torchvision's results
+    r"(?i)^\* +(?=Acc@|Prec@)": "val: ",  # torchvision's results
     r"\[([^\W\d][\w ]{0,30})\](?=: ?\0)": r" \1",
     r"(?<=\0\]):(?=[A-Za-z])": ": ",
     r"\b((?:train|valid|test)\w*)'s ": r"\1 ",  # LightGBM

@@ -15,13 +15,14 @@ from runstitch.formats.masking import excerpt
 _MAX_LENGTH = 1200
 _RESUMING = re.compile(
     r"(?i)(?<![\w/.'\"=-])(?:(?:auto-?)?resum(?:ing|ed|e(?= (?:from|training|at|checkpoint)\b))(?![\w/'\"=])"
-    r"|continuing (?:training )?from|restored all states"
+    r"|continuing (?:training )?from|restored all states|loaded [\w ]{0,30}optimi[sz]er state"
     r"|(?:re)?starting (?:training )?(?:from|at)(?= \w*.?step))"
 )
 _LOADING = re.compile(
     r"(?i)\b(?:load|restor)(?:ed|ing)\b(?:[\w ]{0,50}?\b(?:checkpoint|ckpt|training state)"
     r"| \S{0,300}/checkpoints?/)"
 )
+_EPOCHS_DONE = re.compile(r"\(epoch (\d{1,9})\)")
 _SAVING = re.compile(
     r"(?i)\b(?:sav(?:ed|ing)|wrote|writing)\b[\w ]{0,20}?\b(?:checkpoint|ckpt)\b"
     r"|\b(?:checkpoint|ckpt)(?: is| was)? (?:saved|written)"
@@ -155,6 +156,8 @@ def _read_checkpoint(line: Line, log: Log) -> bool:
         return not re.search(r"(?i)loss[^,|]{0,20}[,|]|val[^/]{0,20}[ :=]\d+\.\d", body)
     elif _stated(_LOADING, body) or _stated(_ASKED_TO_RESUME, line.text):
         (step, path), earlier = _step_and_path(body), memory.loaded or Resumed()
+        if done := _EPOCHS_DONE.search(body):
+            memory.epochs_done = int(done[1])
         memory.loaded = Resumed(step or earlier.step, path or earlier.path)
     return False
 
