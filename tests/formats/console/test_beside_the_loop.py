@@ -51,7 +51,9 @@ def test_a_validation_that_is_only_mentioned_is_listed(line):
     assert not only(Problem, read(training_with("step {n} val_loss {v}\n" + line)))
 
 
-@pytest.mark.parametrize("line", ["Validation time: {v}", "eval batches: {n}", "Evaluating...\nrate: {v}"])
+@pytest.mark.parametrize(
+    "line", ["Validation time: {v}", "eval batches: {n}", "Batch loss took {v}", "Evaluating...\nrate: {v}"]
+)
 def test_what_a_validation_does_not_measure_is_no_curve(line):
     events = read(training_with(line))
     assert {it.keys for it in only(Record, events)} == {("loss",)}

@@ -51,6 +51,7 @@ SYNTAXES = {
     "a panel with a key a line": "╭────╮\n│ loss   {1} │\n│ reward   {2} │\n│ iteration   {0} │\n╰────╯\n",
     "a bar with no equals sign": BAR.replace("=", " "),
     "a bar with its results in front": "\rloss {1} reward {2}: 50%|##  | {0}/900 [00:09<00:09, 1.00it/s]",
+    "backspaces": "step {0} loss {1} reward {2}" + "\b" * 30,
     "a stale redraw": BAR.format("{0}", 9.9, 9.9) + BAR,
 }
 HEADED = {

@@ -10,7 +10,7 @@ from runstitch.formats.console.pairs import FRACTION, count_prose
 from runstitch.formats.console.row import UNNAMED, Row
 
 _MEASUREMENT = re.compile(
-    rf"{FRACTION.pattern}(?! ?(?:[mµun]?s|secs?|seconds|min\w*|[kKMG]i?[Bb]?|\w+/s)\b|%\|)"
+    rf"(?<!took ){FRACTION.pattern}(?! ?(?:[mµun]?s|secs?|seconds|min\w*|[kKMG]i?[Bb]?|\w+/s)\b|%\|)"
 )
 """A decimal that is no time, size, speed or version."""
 _REPEATS_RESULTS = re.compile(r"\| *0+/|it/s|s/it|ETA: |^wandb: |\{")

@@ -52,7 +52,7 @@ _GLUED_TO_BANNER = re.compile(r"\.([\de+-]{1,30}+\)?)(?=slurmstepd|\[\d{4}-\d\d-
 
 
 class Line(Struct):
-    """The text between two line ends. A carriage return is a line end too, but does not count in `number`."""
+    """The text up to a newline, or up to a carriage return or backspace, which `number` does not count."""
 
     number: int
     text: str

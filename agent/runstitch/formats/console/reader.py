@@ -62,6 +62,7 @@ class ConsoleReader:
         self._window_bytes = _FIRST_WINDOW_BYTES
 
     def feed(self, data: bytes) -> tuple[list[Event], int]:
+        data = data.replace(b"\b", b"\r")  # Either draws a line anew.
         position, self._repeats.last = 0, None
         while (advanced := self._advance(data, position)) > position:
             position = advanced

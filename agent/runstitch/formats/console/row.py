@@ -114,6 +114,7 @@ def _meaning_of(
     plain = [key for key in keys if key not in with_totals and key[0] != UNNAMED]
     recorded = tuple(key for key in plain if key != outer and not words.is_identifier_key(key))
     metrics = tuple(key for key in recorded if key not in named)
+    durations += tuple(key for key in metrics if key.endswith(" took"))
     measured = tuple(key for key in metrics if not (words.is_schedule_key(key) or key in durations))
     results = tuple(filter(words.is_result_key, measured))
     if not results and words.is_loss_key(label.rpartition(" ")[2]):  # `losses = {'GAN': 3.7}`

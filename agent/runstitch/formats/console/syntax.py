@@ -74,7 +74,7 @@ class Syntax(Struct, omit_defaults=True):
         """A line may also open a block, or be a header or a title."""
         if len(line.text) > _MAX_LENGTH or line.text.startswith("wandb: "):  # Its summary repeats results.
             return None
-        body = without_logger_prefix(line.text.rpartition("\b")[2])
+        body = line.body
         if _MAY_BE_BAR.search(body) and (bar := _BAR.search(body, 0, 2000)):
             row = self._in_bar(body[: bar.start()].rstrip(": "), bar)
             after = row_in(without_logger_prefix(body[bar.end() :])) if bar.end() < len(body) else None
