@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from runstitch.formats.events import Record, Resumed
+from runstitch.formats.events import Ended, Record, Resumed
 from support.console import only, read
 
 TABLE = (
@@ -90,6 +90,16 @@ def test_a_logger_with_two_handlers_gives_each_point_once():
 def test_ranks_that_take_turns_to_speak_first_lose_no_point():
     log = "".join(f"{rank}: step {n} loss 0.{n}\n" for n in range(1, 7) for rank in (n % 2, 1 - n % 2))
     assert [step for step, *_ in points(log)] == [*range(1, 7)]
+
+
+def test_a_line_that_follows_a_bar_needs_no_label():
+    log = "0: step 1 loss 0.9\n" + written("0: \r 5%|#  | {n}/90 [00:01<00:09]\r     \rstep {n}0 loss {v}\n")
+    assert [step for step, *_ in points(log)] == [1, 10, 20, 30, 40]
+
+
+def test_a_traceback_that_follows_a_bar_names_its_error():
+    log = '0: \r 5%|#| 1/9 [00:01]Traceback (most recent call last):\n0:   File "a.py"\n0: KeyError: 3\n'
+    assert [it.evidence for it in only(Ended, read(log))] == ["KeyError: 3"]
 
 
 def test_a_numbered_list_of_scores_is_no_curve():

@@ -136,6 +136,8 @@ class Endings(Listener):
         return is_counted
 
     def follow(self, line: Line, log: Log) -> bool:
+        if self.lines_left == _MAX_TRACEBACK_LINES and line.text.startswith("  File "):
+            self.speaker = self.speaker or line.speaker  # It opened after a bar, and so with no label.
         text, is_own = line.body, line.speaker == self.speaker
         has_gone_on = not line.text.startswith("  ") and _TRAINING_GOES_ON.search(text, 0, 200)
         if is_own and _EXCEPTION.match(text) and not line.text.startswith("    "):

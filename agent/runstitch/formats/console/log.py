@@ -203,7 +203,8 @@ class Log:
             is_late = (line.is_repeat and step <= last_step) or (
                 line.process != process and step == last_step
             )
-            if rank != first_rank or is_late:
+            # A launcher's label opens the line, and so is missing after a bar's carriage return.
+            if (rank != first_rank and (rank or line.process)) or is_late:
                 return True
         if (rank or line.process) and (name in streams or len(streams) < MAX_STREAMS):
             streams[name] = rank, line.process, step
