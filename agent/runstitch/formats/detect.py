@@ -12,6 +12,7 @@ from runstitch.formats.files.base import ConsoleFile, FormatReader, NotYet, Pass
 from runstitch.formats.files.delimited import HEAD_LINES, find_header, is_all_table
 from runstitch.formats.files.job_tables import ArchiveReader, ExportReader
 from runstitch.formats.files.json_document import JsonDocumentReader, TrainerStateReader
+from runstitch.formats.files.json_rows import HEAD_ROWS
 from runstitch.formats.files.jsonl import JsonlReader, is_all_json_rows
 from runstitch.formats.files.known_tables import MonitorReader, WandbChartReader
 from runstitch.formats.files.lines import first_lines
@@ -36,6 +37,8 @@ _LOG_HEAD_LINES = 12
 _LOG_HEAD_BYTES = 64 * 1024
 _BARE_VALUES = re.compile(rb"(?:\s*+(?:\d++[,\t ]++)?-?\d[\d.e+-]*+ *+(?:[\r\n]|\Z)){3,}+\s*+")
 """A number a line, perhaps after its count."""
+_NAMED_AS_CURVE = re.compile(r"(?i)loss|reward|(?<![a-z])log(?![a-z])")
+_RESULT_IN_MESSAGE = re.compile(rb'(?i)"(?:message|msg)": ?"[^"]{0,200}(?:loss|reward)[ :=]{1,3}-?\d')
 _BINARY_MAGIC = re.compile(
     rb"PK\x03\x04|\x1f\x8b|\x28\xb5\x2f\xfd|\xfd7zXZ|\x7fELF|\x89PNG|\x89HDF|\xff\xd8\xff|\x93NUMPY"
     rb"|\x80[\x02-\x05]|%PDF-|PAR1\x15|ARROW1\0|GGUF.\0|SQLite forma|.{3}\0{5}\{\"",
@@ -151,7 +154,7 @@ def _reader_of_text(name: str, text: bytes, is_final: bool) -> AnyReader:
     if "reward" in name.lower() and _is_bare_values(text, is_final):
         return RewardHistoryReader()
     if suffix in names.TABLE_SUFFIXES:
-        return _reader_of_table(text, is_final)
+        return _reader_of_table(name, text, is_final)
     if suffix == "json" or suffix in names.JSONL_SUFFIXES:
         return _reader_of_json(name, text, is_final)
     if re.search(r"(?i)rewards?[-_ ]history.*\.txt", name):
@@ -165,11 +168,13 @@ def _reader_of_text(name: str, text: bytes, is_final: bool) -> AnyReader:
         head.pop()
     if is_all_json_rows(head):
         return JsonlReader()
-    return _reader_of_table(text, is_final) if is_all_table(head) else ConsoleFile()
+    return _reader_of_table(name, text, is_final) if is_all_table(head) else ConsoleFile()
 
 
-def _reader_of_table(text: bytes, is_final: bool) -> AnyReader:
+def _reader_of_table(name: str, text: bytes, is_final: bool) -> AnyReader:
     header = find_header(first_lines(text, HEAD_LINES, is_final))
+    if header is None and _NAMED_AS_CURVE.search(name):
+        return ConsoleFile()  # It reads lines that name their values, and lists the others.
     fitting = (known() for known in get_args(_KnownTable) if header and known.fits(header.columns))
     return next(fitting, TableReader())
 
@@ -189,7 +194,14 @@ def _reader_of_json(name: str, text: bytes, is_final: bool) -> AnyReader:
         )
     else:
         has_rows = first != b"[" and not first.startswith(b"[{")
+    if has_rows and b'"level' in first and _has_results_in_messages(first_lines(text, HEAD_ROWS, is_final)):
+        return ConsoleFile()
     return JsonlReader() if has_rows else JsonDocumentReader()
+
+
+def _has_results_in_messages(head: list[bytes]) -> bool:
+    """Whether a logger's rows have their results in their text, and not in their fields."""
+    return any(_RESULT_IN_MESSAGE.search(line, 0, 2000) for line in head) and not is_all_json_rows(head)
 
 
 def _is_bare_values(text: bytes, is_final: bool) -> bool:

@@ -131,3 +131,49 @@ def test_rewards_that_nothing_counts_are_numbered_in_lists_and_tables_alike():
     expected = [(1, "reward", 4), (2, "reward", 2)]
     assert points("log.json", '{"reward": [4, 2]}') == expected
     assert points("log.csv", "date,reward\n2026-03-01,4\n2026-03-02,2\n") == expected
+
+
+LOSS, ACCURACY = {10: 0.5, 20: 0.25}, {10: 0.125, 20: 0.75}
+
+
+@pytest.mark.parametrize(
+    "laid_out",
+    [
+        lambda series: [{"step": step, "value": value} for step, value in series.items()],
+        lambda series: [*series.items()],
+        lambda series: [[1_800_000_000.5, *point] for point in series.items()],
+        lambda series: {"steps": [*series], "values": [*series.values()], "timestamps": ["a", "b"]},
+    ],
+)
+def test_each_series_keeps_the_name_that_it_is_filed_under(laid_out):
+    document = json.dumps({"loss": laid_out(LOSS), "acc": laid_out(ACCURACY)})
+    expected = [(n, "loss", it) for n, it in LOSS.items()] + [(n, "acc", it) for n, it in ACCURACY.items()]
+    assert points("metrics.json", document) == expected
+
+
+def test_tensorboards_json_download_is_named_by_its_file():
+    [record] = records("run-a-tag-train_loss.json", "[[1800000000.5, 10, 0.5]]")
+    assert (record.step, record.keys, record.time) == (10, ("train_loss",), 1_800_000_000.5)
+
+
+def test_a_section_for_validation_stays_apart_from_the_training():
+    rows = [{"step": step, "loss": value} for step, value in LOSS.items()]
+    read = records("history.json", json.dumps({"train": rows, "val": rows}))
+    assert [it.is_validation for it in read] == [False, False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("name", "row"),
+    [
+        ("log.jsonl", '{{"level": "INFO", "message": "step {} loss {}"}}\n'),
+        ("log.csv", "step: {}, loss: {}\n"),
+    ],
+)
+def test_a_log_under_a_data_files_name_is_read_as_a_log(name, row):
+    content = "".join(row.format(*point) for point in LOSS.items())
+    assert points(name, content) == [(step, "loss", value) for step, value in LOSS.items()]
+
+
+def test_losses_with_no_header_are_listed():
+    [(_, message)] = problems("loss.csv", "".join(f"{n},{1 / n:.2f}\n" for n in range(1, 9)))
+    assert message.endswith("not read, such as: 2,0.50")

@@ -11,6 +11,7 @@ from runstitch.formats.counting import is_step
 from runstitch.formats.events import RECORD, RECORD_NUMBER, Plan, Record, Saved
 from runstitch.formats.files.base import MAX_KEY_LENGTH, MAX_KEYS, NotYet, PassedOver, Sample, Unreadable
 from runstitch.formats.files.json_rows import HEAD_ROWS, flatten, parse_json
+from runstitch.formats.files.json_series import are_points, as_rows
 from runstitch.formats.files.jsonl import JsonlReader
 from runstitch.formats.files.layout import NO_STEP, Layout
 
@@ -69,10 +70,13 @@ class JsonDocumentReader(JsonlReader):
             self.report(error.lineno, f"the file is not JSON: {error.msg.removesuffix(' at')}")
 
     def _read_document(self, document: dict[str, Any]) -> None:
-        lists = _lists_in(document)
-        if "log_history" in lists:
+        if isinstance(document.get("log_history"), list):
             self._read_trainer_state(document)
             return
+        if are_points(document.get("")):
+            document = {self.name.removesuffix(".json").rpartition("-tag-")[2]: document[""]}
+        document = {key: as_rows(key, history) for key, history in document.items()}
+        lists = _lists_in(document)
         reason = PassedOver(NO_STEP)
         for history in (each for key, each in lists.items() if key in document):
             try:
