@@ -152,8 +152,12 @@ def test_each_series_keeps_the_name_that_it_is_filed_under(laid_out):
 
 
 def test_tensorboards_json_download_is_named_by_its_file():
-    [record] = records("run-a-tag-train_loss.json", "[[1800000000.5, 10, 0.5]]")
+    record, _ = records("run-a-tag-train_loss.json", "[[1800000000.5, 10, 0.5], [1800000009, 20.0, 0]]")
     assert (record.step, record.keys, record.time) == (10, ("train_loss",), 1_800_000_000.5)
+
+
+def test_pairs_of_losses_are_not_steps_and_values():
+    assert not records("history.json", '{"loss": [[0.25, 0.5], [0.5, 0.25], [0.75, 0.1]]}')
 
 
 def test_a_section_for_validation_stays_apart_from_the_training():
