@@ -8,8 +8,9 @@ from (
         job.job_id, other.job_id as other_id,
         case
             when trained_at_once(other, job) then 'its parent trained on beside it'
-            when not is_namesake and job.kin_name is distinct from other.kin_name and job.job_name is not null
-                and not job.says_resume and (other.is_completed or job.cut < 0.75 * other.last_step)
+            when not is_namesake and (job.kin_name is distinct from other.kin_name or job.kin <> other.kin)
+                and job.job_name is not null and not job.says_resume
+                and (other.is_completed or job.cut < 0.75 * other.last_step)
                 then 'it branches off its parent under another name'
         end as reason
     from parent_pairs

@@ -24,13 +24,15 @@ jobs as materialized (
 ),
 
 ties as materialized (
-    select job_id, family as tie, true as is_name, false as is_for_other_clusters from ordered_jobs
+    select
+        job_id, family as tie, true as is_name, false as is_for_other_clusters, true as is_sought, true as is_offered
+    from ordered_jobs
     union all
-    select job_id, tie, false, is_for_other_clusters from family_ties
+    select job_id, tie, false, is_for_other_clusters, is_sought, is_offered from family_ties
 ),
 
 offers as (
-    from (select job_id, tie from ties union all select heir_id, family from heirs)
+    from (select job_id, tie from ties where is_offered union all select heir_id, family from heirs)
     join jobs using (job_id)
     where is_trained
 ),
@@ -43,7 +45,7 @@ nearest as materialized (
         job.cut < other.last_step + greatest(other.stride, job.stride)
         or (job.resume_step is null and job.first_step - other.last_step < 2 * least(other.stride, job.stride))
             as leaves_no_gap
-    from (from ties join jobs using (job_id) where not is_fresh) as job
+    from (from ties join jobs using (job_id) where is_sought and not is_fresh) as job
     join offers as other using (tie)
     where
         -- In a long chain, most earlier jobs are out of the question.

@@ -21,6 +21,6 @@ select job_id, other_id, -16, gauge || ' is back at its start'
 from compared
 where is_back
 union all
-select job.job_id, other.job_id, 40, job.gauge || ' goes on in the same file, though the steps start again'
+select job.job_id, other.job_id, 40, job.gauge || ' goes on, though the steps start again'
 from parent_pairs
-where job.stage_offset is not null and not job.is_staged and job.file_id = other.file_id;
+where job.stage_before = other.job_id and not job.is_staged;

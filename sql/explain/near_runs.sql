@@ -9,6 +9,13 @@ with weighed as (
     where $1 in (own.run, other.run) and own.run <> other.run and not is_followed
         and (relation = 'retries' or own.parent is null)
     group by all
+    union all
+    -- Lineage does not compare folders that share nothing but their project.
+    select if(own.run = $1, other.run, own.run), own.job, other.job, 'continues', -100, 'only their steps meet'
+    from stitched_jobs as own
+    join stitched_jobs as other using (project)
+    where $1 in (own.run, other.run) and own.run <> other.run and own.parent is null and own.doubt is not null
+        and own.first_step - other.last_step between 0 and own.step_interval and other.first_step < own.first_step
 )
 
 select run, job, other, relation, objection

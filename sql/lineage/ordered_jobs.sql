@@ -3,7 +3,7 @@
 create or replace temp table ordered_jobs as
 with shifted as (
     select
-        job_id, position, is_ordered, is_trained, starts_over, stage_offset, resume_folder, slurm_id,
+        job_id, position, is_ordered, is_trained, starts_over, stage_offset, stage_before, resume_folder, slurm_id,
         starts_afresh and stage_offset is null as is_fresh,
         coalesce(job_stages.shift, 0) as shift,
         if(stage_offset is null, resume_step + coalesce(job_stages.shift, 0), null) as resume_step,
@@ -15,7 +15,7 @@ with shifted as (
 
 housed as (
     select
-        job_id, position, is_ordered, stage_offset, is_fresh, shift, resume_step,
+        job_id, position, is_ordered, stage_offset, stage_before, is_fresh, shift, resume_step,
         -- With no word on where it saves, a job is taken to save where it resumed from.
         if(len(save_folders) = 0 and resume_folder is not null and not starts_over, [resume_folder], save_folders)
             as own_folders,

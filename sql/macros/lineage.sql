@@ -9,6 +9,16 @@ create or replace temp macro enough() as 10;
 
 create or replace temp macro without_counter(name) as regexp_replace(name, '_\d+$', '');
 
+-- `gpt_again` may be named after `gpt`. A word with a number in it is a setting.
+create or replace temp macro without_last_word(folder) as regexp_replace(folder, '[-_.][A-Za-z]+$', '');
+
+-- The last names in a checkpoint's path that are not in the job's own. One may be the folder of the job that saved it.
+create or replace temp macro folders_named_by(resume_folder, experiment) as
+[
+    name for name in regexp_extract_all(coalesce(resume_folder, ''), '[^/]+')[-4:]
+    if not contains(experiment || '/', '/' || name || '/')
+];
+
 -- `dapo_8` is a relaunch of the job named `dapo`. `dapo_seed_8` is no relaunch of `dapo_seed`.
 create or replace temp macro is_relaunch_of(folder, job_name) as
 folder = job_name
@@ -54,6 +64,15 @@ coalesce(
     > if(later.is_fresh, 0, least(600, (earlier.trained_until - earlier.trained_from) / 20)),
     false
 );
+
+-- How much of a clear gain the later job starts with: 0 if it starts afresh, and 1 if it goes on from the earlier's end.
+create or replace temp macro progress_kept(earlier, later) as
+case
+    when earlier.gauge = later.gauge and abs(earlier.closing - earlier.opening) > 4 * earlier.noise
+        -- A few records show no gain, and a job that logs less often has learned more by its first.
+        and (earlier.last_step - earlier.first_step) / earlier.stride >= 7 and later.stride <= 1.5 * earlier.stride
+        then (later.opening - earlier.opening) / (earlier.closing - earlier.opening)
+end;
 
 -- The share of two ranges that lies in both, from 0 to 1.
 create or replace temp macro overlap(from_a, to_a, from_b, to_b) as
@@ -102,7 +121,7 @@ coalesce(
 
 -- Schedules such as the learning rate agree between unrelated runs. These metrics do not.
 create or replace temp macro tells_runs_apart(metric) as
-regexp_matches(metric, '(?i)loss|rew|return|score|acc|norm|entropy');
+regexp_matches(metric, '(?i)loss|rew|return|score|acc|norm|entropy|^(train|val)$');
 
 -- Downloads and tokenisers count their work too.
 create or replace temp macro is_tally(metric) as

@@ -46,6 +46,10 @@ ties as (
     select part_id, 'folder', unnest(folders_down_to(place) || folders_down_to(root)), false
     from placed
     where is_side_file
+    union all
+    select part_id, 'kin', without_last_word(wider_kin), false from placed
+    union all
+    select part_id, 'name', without_counter(unnest(folders_named_by(resume_folder, experiment))), false from placed
 )
 
 select part_id, kind, md5_number_lower(kind || tie), bool_or(is_offer)

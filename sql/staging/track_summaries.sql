@@ -55,7 +55,8 @@ select
     arg_min(metric, rank) as gauge,
     arg_min(list_median("values"[:3]), rank) as opening,
     arg_min(list_median("values"[-3:]), rank) as closing,
-    arg_min(list_stddev_pop("values"[-8:]), rank) as noise,
+    -- The first half of a short series is mostly its fall.
+    arg_min(list_stddev_pop("values"[-least(8, greatest(3, len("values") // 2)):]), rank) as noise,
     arg_min(steps[:8], rank) as first_steps,
     arg_min(steps[-8:], rank) as last_steps
 from ranked

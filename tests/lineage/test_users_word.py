@@ -34,6 +34,16 @@ def test_explain_gives_the_entry_that_joins_runs_which_stay_apart(workspace):
     assert workspace.curves() == {"second": [(1, 1, 9), (2, 20, 29)]}
 
 
+def test_explain_offers_a_folder_of_another_name_whose_steps_meet(workspace):
+    workspace.write("p/easy/train.log", steps(1, 9, 1))
+    workspace.write("p/hard/train.log", steps(10, 19, 2))
+    assert len(workspace.scan().curves()) == 2
+
+    workspace.scan(**suggestion(workspace, "hard", "To join them"))
+
+    assert workspace.curves() == {"hard": [(1, 1, 9), (2, 10, 19)]}
+
+
 def test_two_parents_that_fit_alike_are_a_doubt(workspace):
     workspace.write("arm/version_0/train.log", steps(1, 20, 1))
     workspace.write("arm/version_1/train.log", steps(1, 20, 2))

@@ -38,6 +38,8 @@ def explain_run(connection: Connection, run: str) -> list[Line]:
         )
         both = (job for job in jobs if job.run in (run, other_run))
         lines += _entry(f"To join them, {outcome}:", run, both)
+        if relation == "retries":
+            lines.append(("", "# Add `stages = true` to draw them end to end instead."))
     return lines
 
 
