@@ -74,7 +74,7 @@ CASES = {
         [[(1, 40)], [(1, 150)]],
     ),
     "a long silent attempt is retired once it is outgrown": (
-        {"a/train.log": loop(1, 150) + loop(1, 170)},
+        {"a/train.log": loop(1, 150) + loop(1, 40) + loop(1, 170)},
         [[(1, 170)]],
     ),
     "folders that are named after the first carry it on": (
