@@ -8,7 +8,7 @@ where
     not are_siblings and other.total_steps is null and not chain.is_completed
     and if(
         job.file_id = other.file_id and job.generation = other.generation,
-        not other_chain.tells_ending and furthest <= outgrown_after,
+        job.is_training and not other_chain.tells_ending and furthest <= outgrown_after,
         not other_chain.has_ending and other.slurm_id <> job.slurm_id and job.experiment = other.experiment
     )
     and other_chain.last_step >= other.stride * case

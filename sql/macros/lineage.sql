@@ -9,8 +9,8 @@ create or replace temp macro enough() as 10;
 
 create or replace temp macro without_counter(name) as regexp_replace(name, '_\d+$', '');
 
--- `gpt_again` may be named after `gpt`. A word with a number in it is a setting.
-create or replace temp macro without_last_word(folder) as regexp_replace(folder, '[-_.][A-Za-z]+$', '');
+-- `gpt_again` may be named after `gpt`. A longer word, or one with a number, more likely names a change.
+create or replace temp macro without_last_word(folder) as regexp_replace(folder, '[-_.][A-Za-z]{1,5}$', '');
 
 -- The last names in a checkpoint's path that are not in the job's own. One may be the folder of the job that saved it.
 create or replace temp macro folders_named_by(resume_folder, experiment) as
