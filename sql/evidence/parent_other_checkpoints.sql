@@ -11,13 +11,8 @@ where
     and not list_has_any(other.own_places, job.sought_places)
     and not coalesce(contains(job.resume_folder, other.slurm_id), false)
 union all
-select job.job_id, other.job_id, if(names_its_launch, 20, 6), 'the checkpoint lies in its folder'
-from (
-    select
-        *,
-        (other.launch <> '' and other.launch <> job.launch and contains('/' || job.resume_folder, '/' || other.launch))
-        or (len(other.slurm_id) > 3 and other.slurm_id <> job.slurm_id and contains(job.resume_folder, other.slurm_id))
-            as names_its_launch
-    from parent_pairs
-)
-where names_its_launch or loads_from_its_folder;
+select job.job_id, other.job_id, 20, 'the checkpoint lies in its folder'
+from parent_pairs
+where
+    (other.launch <> '' and other.launch <> job.launch and contains('/' || job.resume_folder, '/' || other.launch))
+    or (len(other.slurm_id) > 3 and other.slurm_id <> job.slurm_id and contains(job.resume_folder, other.slurm_id));

@@ -20,7 +20,6 @@ select
             and base_name(job.experiment) = base_name(other.experiment)) is true as is_namesake,
     coalesce(other.first_step <= job.cut and leaves_no_gap, false) as reaches,
     job.has_own_launch and job.launch || job.date <> other.launch || other.date as is_another_launch,
-    list_contains(folders_named_by(job.resume_folder, job.experiment), base_name(other.experiment)) as loads_from_its_folder,
     -- The files of launch folders are named alike whatever they train.
     is_namesake and not is_another_launch as is_surely_named
 from parent_candidates as candidates
