@@ -1,11 +1,12 @@
--- A job in another folder may carry this one on, if that folder has a name like `gpt_longer` or its checkpoint lies here.
+-- A job may carry on one in another folder, if its own has a name like `gpt_longer` or its checkpoint lies there.
 select true as is_needed from parent_pairs where job.experiment <> other.experiment limit 1;
 
 insert into parent_clues
 with pairs as (
     select
         job, other, is_namesake,
-        list_contains(folders_named_by(job.resume_folder, job.experiment), base_name(other.experiment)) as loads_from_it,
+        list_contains(folders_named_by(job.resume_folder, job.experiment), base_name(other.experiment))
+            as loads_from_it,
         without_last_word(job.wider_kin) as stem,
         without_last_word(other.wider_kin) as other_stem,
         job.cut >= 0.75 * other.last_step as starts_near_its_end

@@ -65,7 +65,8 @@ select job_id, stage_before, stage_offset, (sum(stage_offset) over stages)::bigi
 from (
     select
         *,
-        count(*) filter (starts_afresh and stage_offset is null) over (partition by series order by turn) as fresh_starts
+        count(*) filter (starts_afresh and stage_offset is null) over (partition by series order by turn)
+            as fresh_starts
     from offsets
 )
 window stages as (partition by series, if(is_staged, 0, fresh_starts) order by turn)

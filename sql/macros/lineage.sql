@@ -65,7 +65,7 @@ coalesce(
     false
 );
 
--- How much of a clear gain the later job starts with: 0 if it starts afresh, and 1 if it goes on from the earlier's end.
+-- How much of a clear gain the later job starts with: 0 if it starts afresh, 1 if it goes on from the earlier's end.
 create or replace temp macro progress_kept(earlier, later) as
 case
     when earlier.gauge = later.gauge and abs(earlier.closing - earlier.opening) > 4 * earlier.noise
