@@ -9,7 +9,7 @@ from (
                 then {'strength': -14, 'reason': 'it has another ' || differing(job.subject, other.subject)[1]}
             when job.replica <> other.replica or job.seed <> other.seed
                 then {'strength': -12, 'reason': 'it has another seed'}
-            when job.hyperparameters <> other.hyperparameters
+            when job.hyperparameters <> other.hyperparameters and not repeats_settings(job, other)
                 then {'strength': -5, 'reason': 'it has other hyper-parameters'}
             when job.hyperparameters = other.hyperparameters then {'strength': 3, 'reason': 'their settings match'}
         end as clue

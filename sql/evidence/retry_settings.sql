@@ -11,7 +11,11 @@ from (
             when are_siblings or was_false_start then null
             when job.total_steps <> other.total_steps then 'it has another total of steps'
             when job.experiment <> other.experiment then null
-            when job.hyperparameters <> other.hyperparameters then 'it has other hyper-parameters'
+            when job.hyperparameters <> other.hyperparameters
+                -- Slurm runs the same script again. One that goes on to another training may have changed its banner.
+                and (repeats_settings(job, other) and other.ending.kind in ('time_limit', 'preempted', 'requeued'))
+                    is not true
+                then 'it has other hyper-parameters'
             when job.file_id <> other.file_id and job.first_step <> other.first_step
                 and greatest(job.stride, other.stride) > 1.5 * least(job.stride, other.stride)
                 then 'it logs at another interval'

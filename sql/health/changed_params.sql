@@ -28,4 +28,6 @@ select
 from sides
 join changed_dumps on changed_dumps.job = sides.source
 group by sides.run, sides.job, key
-having before is distinct from after and bool_or(is_telling(key, value, is_hyperparameter));
+having before is distinct from after and bool_or(is_telling(key, value, is_hyperparameter))
+    -- A later attempt in a log shows only some of its settings.
+    and (after is not null or not regexp_matches(sides.job, '#\d+$'));

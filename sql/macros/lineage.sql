@@ -87,6 +87,11 @@ if(
 create or replace temp macro differing(these, those) as
 [key for key in map_keys(these) if these[key] <> those[key]];
 
+-- A launch script's banner is read only at the top of a log, so a later attempt in it shows fewer settings.
+create or replace temp macro repeats_settings(job, earlier) as
+job.file_id = earlier.file_id
+and list_has_all(string_split(earlier.hyperparameters, ','), string_split(job.hyperparameters, ','));
+
 -- The share of their metrics that the job with fewer has in common with the other.
 create or replace temp macro common_keys(a, b) as
 len(list_intersect(a.metrics, b.metrics)) / greatest(least(len(a.metrics), len(b.metrics)), 1);

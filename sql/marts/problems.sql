@@ -22,7 +22,14 @@ select file, null, message from store_faults
 
 union all
 
-select 'the configuration', null, '`' || pin || '` under [runs.' || run || '] matches no root or job.'
+select
+    'the configuration',
+    null,
+    '`' || pin || '` under [runs.' || run || '] matches no root or job.' || coalesce((
+        select ' The nearest is `' || arg_max(name, (jaro_winkler_similarity(name, pin), name)) || '`.'
+        from (select unnest([regexp_extract(root, '[^/]*$'), slurm_id]) as name from stitched_jobs)
+        where name <> ''
+    ), '')
 from idle_pins
 
 union all

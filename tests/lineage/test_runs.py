@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from support.logs import DONE, FRESH, resumed, saved, steps
+from support.logs import DONE, FRESH, TIME_LIMIT, resumed, saved, steps
 from support.workspace import Workspace
 
 
@@ -156,6 +156,17 @@ def test_runs(workspace, files, expected):
 
     assert workspace.scan().curves() == expected
     assert workspace.rows("select count(*) = count(distinct job) from jobs") == [(True,)]
+
+
+@pytest.mark.parametrize(
+    ("between", "runs"), [(TIME_LIMIT, 1), ("torch.OutOfMemoryError: CUDA out of memory\n", 2)]
+)
+def test_a_requeued_job_has_not_changed_the_settings_of_its_banner(workspace, between, runs):
+    launch = "Model: small\nBatch size: 32\nWarmup: 5\n\n" + config_dump(lr=0.1, depth=2)
+    workspace.write("arm/logs/arm_101.out", launch + steps(1, 9, 1) + between + launch + steps(1, 12, 2))
+
+    assert len(workspace.scan().curves()) == runs
+    assert workspace.rows("from param_changes") == []
 
 
 def test_reading_one_file_at_a_time_ends_as_reading_them_all(tmp_path):

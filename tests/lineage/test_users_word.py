@@ -94,3 +94,14 @@ def test_stages_in_one_log_can_be_shown_end_to_end(workspace):
     }
     assert workspace.rows("select last_step, retired_jobs, doubt from runs") == [(18, 0, None)]
     assert workspace.rows("select max(last_step) from run_metrics") == [(18,)]
+
+
+def test_a_mistyped_root_is_listed_with_the_nearest(workspace):
+    for root in ("gpt", "llama"):
+        workspace.write(f"{root}/logs/{root}_101.out", steps(1, 3, 1))
+
+    workspace.scan(runs={"mine": {"roots": ["gtp"]}})
+
+    assert workspace.rows("select message from problems") == [
+        ("`gtp` under [runs.mine] matches no root or job. The nearest is `gpt`.",)
+    ]
