@@ -60,6 +60,18 @@ def test_what_a_validation_does_not_measure_is_no_curve(line):
     assert not only(Problem, events)
 
 
+def test_chatter_below_a_tests_heading_is_no_curve():
+    log = "".join(
+        f"Test Episode {n}/9\nue1 offloaded to edge2. Latency: {n}.5, CPU: 2{n}.5\n" for n in range(1, 10)
+    )
+    assert not only(Record, read(log))
+
+
+def test_two_validations_are_listed_in_a_log_with_no_curve():
+    log = "".join(f"Validation results:\nchosen: 3.5, loss: 0.{n}5\n" for n in (0, 1))
+    assert [it.message[-10:] for it in only(Problem, read(log))] == ["loss: 0.15"]
+
+
 def test_a_validation_at_the_trainings_own_batch_shares_its_steps():
     row = "Epoch {0}, Batch {1}, Training Loss: 0.{1}\nEpoch {0}, Batch {1}, Validation Loss: 1.{1}\n"
     log = "".join(row.format(epoch, batch) for epoch in (1, 2) for batch in (25, 50))

@@ -203,6 +203,6 @@ def _is_missed(kind: Kind, *, has_curve: bool) -> bool:
     if (words.says_other_work(sample) and not words.is_trained_key(sample)) or _CALL.search(sample):
         return False
     if not (has_curve or recurs) and kind.names_results:
-        return any(_gives_loss(row) and not row.meaning.split for row in kind.waiting)
+        return any(_gives_loss(row) and (kind.varies or not row.meaning.split) for row in kind.waiting)
     may_be_curve = kind.unread >= _FEWEST_OTHER_LINES or _has_counter(kind)
     return recurs and (kind.names_results or (may_be_curve and not has_curve))

@@ -141,8 +141,9 @@ def _meaning_of(
     # `val loss` speaks for the whole line, and `val/loss` for itself.
     opening = [*label.split()[:6], *named, *(key for key in (results or metrics)[:1] if "/" not in key)]
     split = "" if BAR_COUNT in keys else split_of_row(results or metrics, " ".join(opening))
-    # What a validation measures is a result, whatever it is called, unless it is going through its batches.
-    if split and not results and set(with_totals) <= {outer} and not any(map(words.says_other_work, keys)):
+    # What a validation measures is a result, whatever it is called. Its batches and its chatter are none.
+    is_brief = len(label.split()) <= 3 and not any(map(words.says_other_work, keys))
+    if split and not results and is_brief and set(with_totals) <= {outer}:
         results = tuple(key for key in measured if not words.is_amount_key(key))
     # With no name for a counter, the first field may be one, and the same in lines of several kinds.
     first = next(iter(results or metrics[not counters :] or metrics), "")
